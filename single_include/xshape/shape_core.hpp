@@ -3291,6 +3291,7 @@ struct ProgramShape {
   Vector<DynShape> parameters{};
   DynShape result{};
   Vector<Text> parameter_names{};  // may be shorter than `parameters`
+  Vector<Text> result_names{};     // of the result's arrays, depth first; empty if they have none
 
   friend constexpr bool operator==(const ProgramShape&, const ProgramShape&) = default;
 };
@@ -7706,8 +7707,10 @@ struct ShapeReader {
         if (!tile(result.tiles.push_back({}))) return false;
       } while (in.peek() == '(');
     }
+    std::int64_t prefix_bytes = 0;  // where a device keeps the actual sizes, which xshape keeps apart
     return field('L', result.tail_padding) && field('E', result.element_bits) && field('S', result.memory_space) &&
-           expect('}', "} to end the layout, whose fields are T, L, E and S in that order");
+           field('M', prefix_bytes) &&
+           expect('}', "} to end the layout, whose fields are T, L, E, S and M in that order");
   }
 
   constexpr bool tile(Dims& result) {

@@ -3291,6 +3291,7 @@ struct ProgramShape {
   Vector<DynShape> parameters{};
   DynShape result{};
   Vector<Text> parameter_names{};  // may be shorter than `parameters`
+  Vector<Text> result_names{};     // of the result's arrays, depth first; empty if they have none
 
   friend constexpr bool operator==(const ProgramShape&, const ProgramShape&) = default;
 };
@@ -7706,8 +7707,10 @@ struct ShapeReader {
         if (!tile(result.tiles.push_back({}))) return false;
       } while (in.peek() == '(');
     }
+    std::int64_t prefix_bytes = 0;  // where a device keeps the actual sizes, which xshape keeps apart
     return field('L', result.tail_padding) && field('E', result.element_bits) && field('S', result.memory_space) &&
-           expect('}', "} to end the layout, whose fields are T, L, E and S in that order");
+           field('M', prefix_bytes) &&
+           expect('}', "} to end the layout, whose fields are T, L, E, S and M in that order");
   }
 
   constexpr bool tile(Dims& result) {
@@ -13234,16 +13237,35 @@ constexpr auto determinant_by_masks(const A& a) {
 
 namespace xshape::detail {
 
-/// LU with row exchanges; QR as reflectors; Q from those; symmetric eigenvalues; singular values. The last two are
-/// built on LU. XLA has no such calls, so a graph says them as a Meaning, of a call that any backend can run.
-enum class Routine : std::uint8_t { none, getrf, geqrf, orgqr, syevd, gesdd, solve, det };
+enum class Routine : std::uint8_t {
+  none,
+  getrf,  // LU with row exchanges
+  geqrf,  // QR as reflectors
+  orgqr,  // Q from those
+  syevd,  // symmetric eigenvalues
+  gesdd,  // singular values
+  // These two are built on LU. XLA has no such calls, so a graph says them as a Meaning, of a call that any backend can
+  // run.
+  solve,
+  det,
+  // No function records the rest, which only imported modules call.
+  geqp3,  // QR with column exchanges
+  ormqr,  // a product with the Q of reflectors
+  gehrd,  // the Hessenberg form
+  sytrd,  // the tridiagonal form
+  gtsv,   // a tridiagonal system
+  gees,   // the Schur form
+  geev,   // eigenvalues of any square matrix
+};
 
 constexpr bool is_spectral(Routine routine) { return routine == Routine::syevd || routine == Routine::gesdd; }
+constexpr bool is_imported(Routine routine) { return routine > Routine::det; }
 
 /// By routine, for real and for complex elements.
-inline constexpr const char* routine_names[][2] = {{"", ""},           {"getrf", "getrf"}, {"geqrf", "geqrf"},
-                                                   {"orgqr", "ungqr"}, {"syevd", "heevd"}, {"gesdd", "gesdd"},
-                                                   {"solve", "solve"}, {"det", "det"}};
+inline constexpr const char* routine_names[][2] = {
+    {"", ""},           {"getrf", "getrf"}, {"geqrf", "geqrf"}, {"orgqr", "ungqr"}, {"syevd", "heevd"},
+    {"gesdd", "gesdd"}, {"solve", "solve"}, {"det", "det"},     {"geqp3", "geqp3"}, {"ormqr", "unmqr"},
+    {"gehrd", "gehrd"}, {"sytrd", "hetrd"}, {"gtsv", "gtsv"},   {"gees", "gees"},   {"geev", "geev"}};
 
 /// The letter that LAPACK's names have for a type, or 0.
 constexpr char lapack_letter(ElementType type) {
@@ -13254,17 +13276,22 @@ constexpr char lapack_letter(ElementType type) {
   return type == c128 ? 'z' : '\0';
 }
 
+/// lapack_sgetrf_ffi
+constexpr Text lapack_target(Routine routine, ElementType type) {
+  return format("lapack_{}{}_ffi", lapack_letter(type),
+                routine_names[static_cast<int>(routine)][is_complex(type) ? 1 : 0]);
+}
+
 struct Lapack {
   constexpr void describe(auto& map, ElementType type) const {
     if (routine == Routine::solve || routine == Routine::det) {
       map.set(Key::meaning, routine == Routine::solve ? Meaning::solve : Meaning::det);
       return;
     }
-    const char* name = routine_names[static_cast<int>(routine)][is_complex(type) ? 1 : 0];
     Writer options;
     if (mode != '\0') options << "mode = " << int{mode} << " : ui8";
     if (routine == Routine::syevd) options << ", uplo = " << int{is_lower ? 'L' : 'U'} << " : ui8";
-    map.set(Key::custom_call_target, format("lapack_{}{}_ffi", lapack_letter(type), name));
+    map.set(Key::custom_call_target, lapack_target(routine, type));
     map.set(Key::backend_config, format("{{}}", options.text));
   }
 
@@ -13284,6 +13311,12 @@ constexpr Result<void> check_factorable(const char* op, const DynShape& a) {
   return {};
 }
 
+constexpr Result<void> check_lapack_matrix(const char* op, const DynShape& a) {
+  XSHAPE_RETURN_IF_ERROR(check_factorable(op, a));
+  if (lapack_letter(a.element_type()) != '\0') return {};
+  return error("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, a});
+}
+
 constexpr Result<void> check_right_side(const char* op, const DynShape& a, const DynShape& b) {
   if (a.element_type() != b.element_type()) return types_differ(op, "matrix", a, "rhs", b);
   if (b.rank() != a.rank() && b.rank() != a.rank() - 1)
@@ -13293,7 +13326,11 @@ constexpr Result<void> check_right_side(const char* op, const DynShape& a, const
   return {};
 }
 
-constexpr int operand_count(Routine routine) { return routine == Routine::orgqr || routine == Routine::solve ? 2 : 1; }
+constexpr int operand_count(Routine routine) {
+  if (routine == Routine::gtsv) return 4;
+  if (routine == Routine::ormqr) return 3;
+  return routine == Routine::orgqr || routine == Routine::solve || routine == Routine::geqp3 ? 2 : 1;
+}
 
 /// The smaller of the last two sizes.
 constexpr Dim diagonal_length(const DynShape& a) {
@@ -13316,9 +13353,7 @@ constexpr DynShape batch_of(const DynShape& a, const Sizes& sizes, ElementType t
 constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
   const char* op = routine_names[static_cast<int>(call.routine)][0];
   if (x.size() != operand_count(call.routine)) return error("{}: has {} operands", {op, x.size()});
-  XSHAPE_RETURN_IF_ERROR(check_factorable(op, x[0]));
-  if (lapack_letter(x[0].element_type()) == '\0')
-    return error("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
+  XSHAPE_RETURN_IF_ERROR(check_lapack_matrix(op, x[0]));
   DynShape a = x[0].with_default_layout();
   const Dim& rows = a.dims()[a.rank() - 2];
   const Dim& columns = a.dims().back();

@@ -3291,6 +3291,7 @@ struct ProgramShape {
   Vector<DynShape> parameters{};
   DynShape result{};
   Vector<Text> parameter_names{};  // may be shorter than `parameters`
+  Vector<Text> result_names{};     // of the result's arrays, depth first; empty if they have none
 
   friend constexpr bool operator==(const ProgramShape&, const ProgramShape&) = default;
 };
@@ -7706,8 +7707,10 @@ struct ShapeReader {
         if (!tile(result.tiles.push_back({}))) return false;
       } while (in.peek() == '(');
     }
+    std::int64_t prefix_bytes = 0;  // where a device keeps the actual sizes, which xshape keeps apart
     return field('L', result.tail_padding) && field('E', result.element_bits) && field('S', result.memory_space) &&
-           expect('}', "} to end the layout, whose fields are T, L, E and S in that order");
+           field('M', prefix_bytes) &&
+           expect('}', "} to end the layout, whose fields are T, L, E, S and M in that order");
   }
 
   constexpr bool tile(Dims& result) {
@@ -13234,16 +13237,35 @@ constexpr auto determinant_by_masks(const A& a) {
 
 namespace xshape::detail {
 
-/// LU with row exchanges; QR as reflectors; Q from those; symmetric eigenvalues; singular values. The last two are
-/// built on LU. XLA has no such calls, so a graph says them as a Meaning, of a call that any backend can run.
-enum class Routine : std::uint8_t { none, getrf, geqrf, orgqr, syevd, gesdd, solve, det };
+enum class Routine : std::uint8_t {
+  none,
+  getrf,  // LU with row exchanges
+  geqrf,  // QR as reflectors
+  orgqr,  // Q from those
+  syevd,  // symmetric eigenvalues
+  gesdd,  // singular values
+  // These two are built on LU. XLA has no such calls, so a graph says them as a Meaning, of a call that any backend can
+  // run.
+  solve,
+  det,
+  // No function records the rest, which only imported modules call.
+  geqp3,  // QR with column exchanges
+  ormqr,  // a product with the Q of reflectors
+  gehrd,  // the Hessenberg form
+  sytrd,  // the tridiagonal form
+  gtsv,   // a tridiagonal system
+  gees,   // the Schur form
+  geev,   // eigenvalues of any square matrix
+};
 
 constexpr bool is_spectral(Routine routine) { return routine == Routine::syevd || routine == Routine::gesdd; }
+constexpr bool is_imported(Routine routine) { return routine > Routine::det; }
 
 /// By routine, for real and for complex elements.
-inline constexpr const char* routine_names[][2] = {{"", ""},           {"getrf", "getrf"}, {"geqrf", "geqrf"},
-                                                   {"orgqr", "ungqr"}, {"syevd", "heevd"}, {"gesdd", "gesdd"},
-                                                   {"solve", "solve"}, {"det", "det"}};
+inline constexpr const char* routine_names[][2] = {
+    {"", ""},           {"getrf", "getrf"}, {"geqrf", "geqrf"}, {"orgqr", "ungqr"}, {"syevd", "heevd"},
+    {"gesdd", "gesdd"}, {"solve", "solve"}, {"det", "det"},     {"geqp3", "geqp3"}, {"ormqr", "unmqr"},
+    {"gehrd", "gehrd"}, {"sytrd", "hetrd"}, {"gtsv", "gtsv"},   {"gees", "gees"},   {"geev", "geev"}};
 
 /// The letter that LAPACK's names have for a type, or 0.
 constexpr char lapack_letter(ElementType type) {
@@ -13254,17 +13276,22 @@ constexpr char lapack_letter(ElementType type) {
   return type == c128 ? 'z' : '\0';
 }
 
+/// lapack_sgetrf_ffi
+constexpr Text lapack_target(Routine routine, ElementType type) {
+  return format("lapack_{}{}_ffi", lapack_letter(type),
+                routine_names[static_cast<int>(routine)][is_complex(type) ? 1 : 0]);
+}
+
 struct Lapack {
   constexpr void describe(auto& map, ElementType type) const {
     if (routine == Routine::solve || routine == Routine::det) {
       map.set(Key::meaning, routine == Routine::solve ? Meaning::solve : Meaning::det);
       return;
     }
-    const char* name = routine_names[static_cast<int>(routine)][is_complex(type) ? 1 : 0];
     Writer options;
     if (mode != '\0') options << "mode = " << int{mode} << " : ui8";
     if (routine == Routine::syevd) options << ", uplo = " << int{is_lower ? 'L' : 'U'} << " : ui8";
-    map.set(Key::custom_call_target, format("lapack_{}{}_ffi", lapack_letter(type), name));
+    map.set(Key::custom_call_target, lapack_target(routine, type));
     map.set(Key::backend_config, format("{{}}", options.text));
   }
 
@@ -13284,6 +13311,12 @@ constexpr Result<void> check_factorable(const char* op, const DynShape& a) {
   return {};
 }
 
+constexpr Result<void> check_lapack_matrix(const char* op, const DynShape& a) {
+  XSHAPE_RETURN_IF_ERROR(check_factorable(op, a));
+  if (lapack_letter(a.element_type()) != '\0') return {};
+  return error("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, a});
+}
+
 constexpr Result<void> check_right_side(const char* op, const DynShape& a, const DynShape& b) {
   if (a.element_type() != b.element_type()) return types_differ(op, "matrix", a, "rhs", b);
   if (b.rank() != a.rank() && b.rank() != a.rank() - 1)
@@ -13293,7 +13326,11 @@ constexpr Result<void> check_right_side(const char* op, const DynShape& a, const
   return {};
 }
 
-constexpr int operand_count(Routine routine) { return routine == Routine::orgqr || routine == Routine::solve ? 2 : 1; }
+constexpr int operand_count(Routine routine) {
+  if (routine == Routine::gtsv) return 4;
+  if (routine == Routine::ormqr) return 3;
+  return routine == Routine::orgqr || routine == Routine::solve || routine == Routine::geqp3 ? 2 : 1;
+}
 
 /// The smaller of the last two sizes.
 constexpr Dim diagonal_length(const DynShape& a) {
@@ -13316,9 +13353,7 @@ constexpr DynShape batch_of(const DynShape& a, const Sizes& sizes, ElementType t
 constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
   const char* op = routine_names[static_cast<int>(call.routine)][0];
   if (x.size() != operand_count(call.routine)) return error("{}: has {} operands", {op, x.size()});
-  XSHAPE_RETURN_IF_ERROR(check_factorable(op, x[0]));
-  if (lapack_letter(x[0].element_type()) == '\0')
-    return error("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
+  XSHAPE_RETURN_IF_ERROR(check_lapack_matrix(op, x[0]));
   DynShape a = x[0].with_default_layout();
   const Dim& rows = a.dims()[a.rank() - 2];
   const Dim& columns = a.dims().back();
@@ -15479,16 +15514,31 @@ constexpr std::uint64_t shift_right_rounding(std::uint64_t value, int shift) {
   return (value + low_bits(shift - 1) + (value >> shift & 1)) >> shift;
 }
 
-/// An IEEE 754 format of at most 32 bits. One without infinities spends its top exponent on numbers too, and has one
-/// NaN of each sign: all ones.
+/// What a format does with the values that are no finite numbers.
+enum class Specials : std::uint8_t {
+  ieee,        // the top exponent holds the infinities and the NaNs
+  all_ones,    // no infinity; the largest magnitude is NaN
+  minus_zero,  // no infinity; NaN takes the place of -0
+  none,        // what is too large saturates, and NaN becomes -0
+};
+
+/// A binary format of at most 32 bits.
 struct FloatFormat {
   constexpr explicit FloatFormat(ElementType type)
-      : exponent_bits(info(type).exponent_bits),
-        mantissa_bits(info(type).mantissa_bits),
-        has_infinity(type != ElementType::f8e4m3fn) {}
+      : exponent_bits(info(type).exponent_bits), mantissa_bits(info(type).mantissa_bits) {
+    using enum ElementType;
+    if (type == f8e4m3fn || type == f8e8m0fnu) specials = Specials::all_ones;
+    if (bit_width(type) < 8) specials = Specials::none;
+    if (type == f8e4m3fnuz || type == f8e5m2fnuz || type == f8e4m3b11fnuz) {
+      specials = Specials::minus_zero;
+      bias = type == f8e4m3b11fnuz ? 11 : bias + 1;
+    }
+  }
 
   /// Exact. A NaN keeps its sign and payload.
   constexpr double decode(std::uint64_t bits) const {
+    if (has_one_nan() && bits == first_special()) return double_from(double_infinity | std::uint64_t{1} << 51);
+    if (is_scale()) return double_from((bits + rebias()) << 52);
     const std::uint64_t sign = (bits >> magnitude_bits() & 1) << 63;
     const std::uint64_t magnitude = bits & low_bits(magnitude_bits());
     const std::uint64_t widened = magnitude << (52 - mantissa_bits);
@@ -15498,37 +15548,57 @@ struct FloatFormat {
     return double_from(sign | bits_of(static_cast<double>(magnitude) * smallest));
   }
 
-  /// Rounds to the nearest, ties to even. What is too large becomes infinity, or NaN where there is none.
+  /// Rounds to the nearest, ties to even. What is too large becomes infinity, or else NaN, or else the largest number.
   constexpr std::uint64_t encode(double value) const {
     const std::uint64_t sign = bits_of(value) >> 63 << magnitude_bits();
+    if ((bits_of(value) & low_bits(63)) > double_infinity) return encode_nan(sign, bits_of(value) & low_bits(52));
+    if (is_scale() && value <= 0) return first_special();
+    const std::uint64_t magnitude = rounded_magnitude(value);
+    if (specials == Specials::minus_zero && magnitude == 0) return 0;
+    if (magnitude < first_special()) return sign | magnitude;
+    return sign | (specials == Specials::none ? first_special() - 1 : first_special());
+  }
+
+  /// Of a number or an infinity. It is `first_special()` or more if the value is too large.
+  constexpr std::uint64_t rounded_magnitude(double value) const {
     const std::uint64_t magnitude = bits_of(value) & low_bits(63);
-    const int dropped = 52 - mantissa_bits;
-    if (magnitude > double_infinity) {
-      const std::uint64_t payload = (magnitude & low_bits(52)) >> dropped;
-      return sign | first_special() | (payload != 0 ? payload : std::uint64_t{1} << (mantissa_bits - 1));
-    }
     const std::uint64_t exponent = magnitude >> 52;
-    if (exponent <= rebias()) {
-      const std::uint64_t significand = (magnitude & low_bits(52)) | std::uint64_t{1} << 52;
-      return sign | shift_right_rounding(significand, dropped + 1 + static_cast<int>(rebias() - exponent));
-    }
-    const std::uint64_t rounded = shift_right_rounding(magnitude - (rebias() << 52), dropped);
-    return sign | (rounded < first_special() ? rounded : first_special());
+    if (is_scale()) return exponent < rebias() ? 0 : exponent - rebias() + (magnitude >> 51 & 1);
+    const int dropped = 52 - mantissa_bits;
+    if (exponent > rebias()) return shift_right_rounding(magnitude - (rebias() << 52), dropped);
+    const std::uint64_t significand = (magnitude & low_bits(52)) | std::uint64_t{1} << 52;
+    return shift_right_rounding(significand, dropped + 1 + static_cast<int>(rebias() - exponent));
   }
 
   constexpr int magnitude_bits() const { return exponent_bits + mantissa_bits; }
   /// A double's exponent bias, less this format's.
-  constexpr std::uint64_t rebias() const { return 1023 - low_bits(exponent_bits - 1); }
-  /// The least magnitude that is not a finite number.
+  constexpr std::uint64_t rebias() const { return static_cast<std::uint64_t>(1023 - bias); }
+  /// The least magnitude that is not a finite number, or that there are too few bits for.
   constexpr std::uint64_t first_special() const {
-    return has_infinity ? low_bits(exponent_bits) << mantissa_bits : low_bits(magnitude_bits());
+    if (specials == Specials::ieee) return low_bits(exponent_bits) << mantissa_bits;
+    return low_bits(magnitude_bits()) + (specials == Specials::all_ones ? 0 : 1);
   }
+
+  /// f8e8m0fnu holds only powers of two, with no sign and no zero. A tie goes up.
+  constexpr bool is_scale() const { return mantissa_bits == 0; }
+  /// Whether every value is a sign and a magnitude, and the magnitudes end with NaN.
+  constexpr bool is_regular() const { return specials != Specials::none && !has_one_nan(); }
 
   static constexpr std::uint64_t double_infinity = std::uint64_t{0x7ff} << 52;
 
   int exponent_bits;
   int mantissa_bits;
-  bool has_infinity;
+  int bias = static_cast<int>(low_bits(exponent_bits) / 2);
+  Specials specials = Specials::ieee;
+
+ private:
+  constexpr bool has_one_nan() const { return specials == Specials::minus_zero || is_scale(); }
+
+  constexpr std::uint64_t encode_nan(std::uint64_t sign, std::uint64_t fraction) const {
+    if (!is_regular()) return first_special();
+    const std::uint64_t payload = fraction >> (52 - mantissa_bits);
+    return sign | first_special() | (payload != 0 ? payload : std::uint64_t{1} << (mantissa_bits - 1));
+  }
 };
 
 /// A double that rounds to any narrower format as `value` itself would: what does not fit is kept as an odd last bit.
@@ -15598,11 +15668,14 @@ class NarrowFloat {
 
 namespace xshape::detail {
 
-/// Whether values of this type can be stored and computed on. The others exist only in shapes.
-constexpr bool is_runnable(ElementType type) { return info(type).kind != no_kind && type <= ElementType::u4; }
+/// False for tuples, tokens and opaque values.
+constexpr bool has_values(ElementType type) { return info(type).kind != no_kind; }
 
-/// s4 and u4, whose elements each lie in the low half of a byte. The other half is written as 0, and never read.
-constexpr bool is_nibble(ElementType type) { return type == ElementType::s4 || type == ElementType::u4; }
+/// The rarer narrow types have no C++ type, so a Literal can hold them and a Tensor cannot.
+constexpr bool is_literal_only(ElementType type) { return has_values(type) && type > ElementType::f8e4m3fn; }
+
+/// Each such element lies in the low bits of a byte. The others are written as 0, and never read.
+constexpr bool is_sub_byte(ElementType type) { return has_values(type) && bit_width(type) < 8; }
 
 struct Number {
   static constexpr Number of_bool(bool value) { return {pred_kind, value ? 1U : 0U}; }
@@ -15647,7 +15720,7 @@ constexpr void store_float(ElementType type, std::byte* at, double value) {
   write_bits(at, byte_width(type), FloatFormat(type).encode(value));
 }
 
-/// Exact, for a type that is runnable.
+/// Exact.
 [[gnu::noinline]] constexpr Number load(ElementType type, const std::byte* at) {
   const int width = byte_width(type);
   switch (info(type).kind) {
@@ -15681,8 +15754,7 @@ constexpr double before_rounding(ElementType float_type, const Number& value) {
 [[gnu::noinline]] constexpr void store(ElementType type, std::byte* at, const Number& value) {
   switch (info(type).kind) {
     case float_kind: return store_float(type, at, before_rounding(type, value));
-    case pred_kind:
-      return write_element(at, value.is_inexact() ? value.real != 0 || value.imag != 0 : value.integer != 0);
+    case pred_kind: return write_element(at, value.is_inexact() ? value.real != 0 : value.integer != 0);
     case complex_kind:
       store_float(real_type(type), at, before_rounding(real_type(type), value));
       return store_float(real_type(type), at + byte_width(type) / 2, value.imag);
@@ -15909,7 +15981,7 @@ XSHAPE_NOINLINE constexpr void admit_names(const DynShape& declared, const Dims&
 
 template <class T, Dim... sizes>
 class Extents {
-  static_assert(is_runnable(element_type_of<T>) && !is_nibble(element_type_of<T>),
+  static_assert(has_values(element_type_of<T>) && !is_literal_only(element_type_of<T>),
                 "a tensor holds pred, an integer of 8 to 64 bits, f8e5m2, f8e4m3fn, f16, bf16, f32, f64, c64 or c128");
 
  public:
@@ -16857,6 +16929,7 @@ class Counted {
   [[gnu::noinline]] void release() const {
     if (__atomic_sub_fetch(&owners_, 1, __ATOMIC_ACQ_REL) == 0) delete this;
   }
+  bool has_one_owner() const { return __atomic_load_n(&owners_, __ATOMIC_ACQUIRE) == 1; }
 
  private:
   mutable std::int64_t owners_ = 0;
@@ -16931,6 +17004,8 @@ class Held : public Shown {
  public:
   Held() = default;
   Held(const Shown& shown, Owner owner = {}) : Shown(shown), owner_(detail::move(owner)) {}
+
+  const Owner& owner() const { return owner_; }
 
  protected:
   Owner owner_;
@@ -17317,9 +17392,11 @@ namespace detail {
 [[gnu::used, gnu::visibility("hidden")]] inline char define_XSHAPE_SEPARATE_in_all_files_or_in_none = 0;
 #endif
 
+class PlanCache;
 class Recorder;
 struct Closure;
 struct Instruction;
+struct Module;
 
 namespace reference {
 struct Call;
@@ -17340,6 +17417,8 @@ std::int64_t expand_derivative(Recorder& recorder, const Instruction& call);
 Result<Computation> parse(std::string_view text, std::string_view file_name);
 Result<Computation> parse_stablehlo(std::string_view text, std::string_view file_name);
 Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options);
+Result<Literal> walk(const Module& module, Span<const Literal> arguments, const RunOptions& options,
+                     const PlanCache* plans);
 Result<Executable> compile(const Computation& computation, const CompileOptions& options);
 
 }  // namespace define_XSHAPE_IMPLEMENTATION_in_exactly_one_file
@@ -18945,6 +19024,117 @@ using Attributes = AttributesIn<Span<const Attribute>>;
 
 }  // namespace xshape::detail
 
+// ===================================== xshape/infer/linear_algebra/imported.hpp ======================================
+// The options of a call to LAPACK, and the rules of the routines that only imported modules call.
+
+namespace xshape::detail {
+
+/// {mode = 86 : ui8, left = true}. Most are the codes of characters.
+struct LapackOptions {
+  /// 0 where there is none.
+  XSHAPE_NOINLINE constexpr std::int64_t operator[](std::string_view name) const {
+    for (Scanner in(text); !in.at_end(); in.advance()) {
+      if (in.word() != name || !in.accept('=')) continue;
+      std::int64_t value = 0;
+      return in.integer(value) ? value : std::int64_t{in.word() == "true"};
+    }
+    return 0;
+  }
+
+  /// Those that the routine has, and nothing else of the text.
+  constexpr Text spelled_for(Routine routine) const {
+    using enum Routine;
+    constexpr struct {
+      Routine routine;
+      const char *name, *type;
+    } all[] = {{syevd, "mode", "ui8"},   {syevd, "uplo", "ui8"},        {gesdd, "mode", "ui8"},
+               {ormqr, "left", nullptr}, {ormqr, "transpose", nullptr}, {gehrd, "high", "i32"},
+               {gehrd, "low", "i32"},    {sytrd, "uplo", "ui8"},        {gees, "mode", "ui8"},
+               {gees, "sort", "ui8"},    {geev, "compute_left", "ui8"}, {geev, "compute_right", "ui8"}};
+    Writer out;
+    for (const auto& [owner, name, type] : all) {
+      if (owner != routine) continue;
+      std::int64_t value = (*this)[name];
+      if (spells("uplo", name) && value != 'U') value = 'L';
+      out << (out.text.empty() ? "" : ", ") << name << " = ";
+      type == nullptr ? out << (value != 0) : out << value << " : " << type;
+    }
+    return format("{{}}", out.text);
+  }
+
+  std::string_view text;
+};
+
+namespace rules {
+
+constexpr Result<void> check_operand(const char* op, Shapes x, std::int64_t i, const DynShape& wanted) {
+  if (compatible(x[i], wanted)) return {};
+  return error("{}: operand {} is {}, but must be {}", {op, i, x[i], wanted});
+}
+
+/// (the reflectors, their scales, a matrix) -> its product with Q
+constexpr Result<DynShape> product_with_reflectors(const char* op, bool is_left, Shapes x) {
+  const DynShape& a = x[0];
+  const Dim& length = a.dims()[a.rank() - 2];
+  XSHAPE_RETURN_IF_ERROR(check_operand(op, x, 1, batch_of(a, {dyn})));
+  XSHAPE_RETURN_IF_ERROR(check_operand(op, x, 2, batch_of(a, is_left ? Sizes{length, dyn} : Sizes{dyn, length})));
+  if (exceeds(x[1].dims().back().size(), diagonal_length(a)))
+    return error("{}: matrix {} holds fewer reflectors than {} has scales", {op, a, x[1]});
+  return x[2].with_default_layout();
+}
+
+/// A real matrix has its eigenvalues as two arrays, of real and of imaginary parts.
+constexpr Result<DynShape> on_square_matrix(const char* op, Routine routine, LapackOptions options, const DynShape& a) {
+  XSHAPE_RETURN_IF_ERROR(check_square(op, a));
+  const Dim& n = a.dims().back();
+  const Dim shorter = n.is_static() ? Dim(larger(n.size() - 1, 0)) : dyn;
+  const ElementType real = real_type(a.element_type());
+  const DynShape status = batch_of(a, {}, ElementType::s32);
+  if (routine == Routine::sytrd)
+    return tuple_result(op, {a, batch_of(a, {n}, real), batch_of(a, {shorter}, real), batch_of(a, {shorter}), status});
+  if (routine == Routine::gehrd) {
+    if (options["low"] >= 1 && options["low"] - 1 <= options["high"] && !exceeds(options["high"], n))
+      return tuple_result(op, {a, batch_of(a, {shorter}), status});
+    return error("{}: rows {} to {} are not within {}", {op, options["low"], options["high"], a});
+  }
+
+  Vector<DynShape> results;
+  if (routine == Routine::gees) results = {a, a};
+  for (int part = real == a.element_type() ? 2 : 1; part > 0; --part) results.push_back(batch_of(a, {n}));
+  if (routine == Routine::gees) {
+    if (options["sort"] != 'N') return error("{}: xshape does not sort the eigenvalues", {op});
+    results.push_back(status);
+  } else {
+    for (int side = 0; side < 2; ++side) results.push_back(a.with_element_type(complex_type(real)));
+  }
+  results.push_back(status);
+  return tuple_result(op, results);
+}
+
+///   geqp3  (a, which columns lead) -> (R and the reflectors, the columns' order from 1, scales)
+///   gtsv   (the three diagonals, from the lowest; b) -> (those of U; x; status)
+///   gehrd  -> (H and the reflectors, scales, status)     sytrd  -> (reflectors, diagonal, beside it, scales, status)
+///   gees   -> (T, Z, values, 0, status)                  geev   -> (values, left vectors, right vectors, status)
+XSHAPE_COLD constexpr Result<DynShape> imported_routine(Routine routine, LapackOptions options, Shapes x) {
+  const char* op = routine_names[static_cast<int>(routine)][0];
+  if (x.size() != operand_count(routine)) return error("{}: has {} operands", {op, x.size()});
+  const DynShape a = x[routine == Routine::gtsv ? 3 : 0].with_default_layout();
+  XSHAPE_RETURN_IF_ERROR(check_lapack_matrix(op, a));
+  if (routine == Routine::ormqr) return product_with_reflectors(op, options["left"] != 0, x);
+  if (routine == Routine::geqp3) {
+    const DynShape order = batch_of(a, {a.dims().back()}, ElementType::s32);
+    XSHAPE_RETURN_IF_ERROR(check_operand(op, x, 1, order));
+    return tuple_result(op, {a, order, batch_of(a, {diagonal_length(a)})});
+  }
+  if (routine != Routine::gtsv) return on_square_matrix(op, routine, options, a);
+  const DynShape diagonal = batch_of(a, {a.dims()[a.rank() - 2]});
+  for (std::int64_t i = 0; i < 3; ++i) XSHAPE_RETURN_IF_ERROR(check_operand(op, x, i, diagonal));
+  return tuple_result(op, {diagonal, diagonal, diagonal, a, batch_of(a, {}, ElementType::s32)});
+}
+
+}  // namespace rules
+}  // namespace xshape::detail
+
 // ==================================== xshape/infer/linear_algebra/lapack_call.hpp ====================================
 // Which routine of LAPACK a custom call names, and whether it suits its shapes. shapes.hpp does not need this.
 
@@ -18957,43 +19147,61 @@ constexpr std::string_view routine_in(std::string_view target) {
              : "";
 }
 
-/// Options are character codes: {mode = 86 : ui8, uplo = 76 : ui8}. It is 0 where there is none.
-constexpr char lapack_option(std::string_view options, std::string_view name) {
-  Scanner in(options);
-  std::int64_t code = 0;
-  while (!in.at_end() && !(in.word() == name && in.accept('=') && in.integer(code))) in.advance();
-  return static_cast<char>(code);
-}
-
 constexpr Lapack lapack_of(Attributes attributes) {
   if (const Meaning meaning = attributes.get<Meaning>(Key::meaning);
       meaning == Meaning::solve || meaning == Meaning::det)
     return {meaning == Meaning::solve ? Routine::solve : Routine::det};
-  const auto options = attributes.get<std::string_view>(Key::backend_config);
-  const std::string_view name = routine_in(attributes.get<std::string_view>(Key::custom_call_target));
-  for (int i = 1; i <= static_cast<int>(Routine::gesdd); ++i)
+  const LapackOptions options{attributes.get<std::string_view>(Key::backend_config)};
+  std::string_view name = routine_in(attributes.get<std::string_view>(Key::custom_call_target));
+  if (name == "gesvd") name = "gesdd";  // They differ only in their method.
+  for (int i = 1; i <= static_cast<int>(Routine::geev); ++i) {
+    const auto routine = static_cast<Routine>(i);
+    if (routine == Routine::solve || routine == Routine::det) continue;
     if (name == routine_names[i][0] || name == routine_names[i][1])
-      return {static_cast<Routine>(i), lapack_option(options, "mode"), lapack_option(options, "uplo") != 'U'};
+      return {routine, static_cast<char>(options["mode"]), options["uplo"] != 'U'};
+  }
   return {};
+}
+
+/// The rank of a call's matrices. LAPACK wants the arrays of that rank by columns.
+constexpr std::int64_t matrix_rank(Span<const DynShape> operands) {
+  std::int64_t rank = 0;
+  for (const DynShape& operand : operands) rank = larger(rank, operand.rank());
+  return rank;
+}
+
+constexpr Dims lapack_order(std::int64_t rank, std::int64_t rank_of_matrices) {
+  Dims order = DynLayout::row_major(rank).minor_to_major;
+  if (rank == rank_of_matrices && rank >= 2) std::swap(order[0], order[1]);
+  return order;
 }
 
 namespace rules {
 
-/// For a custom call that names one of these routines.
-XSHAPE_COLD constexpr Result<void> check_lapack(Attributes attributes, Shapes operands, const DynShape& declared) {
-  const Lapack call = lapack_of(attributes);
-  const char* op = routine_names[static_cast<int>(call.routine)][0];
-  const bool is_known = call.routine == Routine::syevd ? call.mode == 'V' : call.mode == 'A' || call.mode == 'S';
-  if (is_spectral(call.routine) && !is_known && call.mode != 'N')
-    return error("{}: mode {} is none that xshape runs", {op, std::int64_t{call.mode}});
-  const Result<DynShape> shape = lapack(call, operands);
+constexpr Result<DynShape> any_routine(Routine routine, LapackOptions options, Shapes operands) {
+  if (is_imported(routine)) return imported_routine(routine, options, operands);
+  return lapack({routine, static_cast<char>(options["mode"])}, operands);
+}
+
+XSHAPE_COLD constexpr Result<void> check_lapack(Routine routine, LapackOptions options, Shapes operands,
+                                                const DynShape& declared) {
+  const char* op = routine_names[static_cast<int>(routine)][0];
+  const std::int64_t mode = options["mode"];
+  const bool is_known = routine == Routine::syevd ? mode == 'V' : mode == 'A' || mode == 'S';
+  if (is_spectral(routine) && !is_known && mode != 'N')
+    return error("{}: mode {} is none that xshape runs", {op, mode});
+  const Result<DynShape> shape = any_routine(routine, options, operands);
   if (!shape) return shape.error();
   if (compatible(*shape, declared)) return {};
   // Vectors that are not wanted may be declared at either size.
-  const Result<DynShape> full = lapack({call.routine, 'A'}, operands);
-  if (call.mode == 'N' && full.ok())
-    if (compatible(*full, declared)) return {};
+  if (is_spectral(routine) && mode == 'N' && compatible(*lapack({routine, 'A'}, operands), declared)) return {};
   return error("{}: the result is declared as {}, but the operands give {}", {op, declared, *shape});
+}
+
+/// For a custom call that names one of these routines.
+constexpr Result<void> check_lapack(Attributes attributes, Shapes operands, const DynShape& declared) {
+  return check_lapack(lapack_of(attributes).routine, {attributes.get<std::string_view>(Key::backend_config)}, operands,
+                      declared);
 }
 
 }  // namespace rules
@@ -19284,15 +19492,16 @@ struct Working {
 
 /// A set of the element types that data can have.
 struct Types {
-  std::uint32_t bits = 0;
+  std::uint64_t bits = 0;
 
-  static constexpr Types of(ElementType type) { return {is_runnable(type) ? 1U << static_cast<int>(type) : 0}; }
-  static constexpr Types all() { return {~0U}; }
+  static constexpr Types of(ElementType type) { return {std::uint64_t{has_values(type)} << static_cast<int>(type)}; }
+  static constexpr Types all() { return {UINT64_MAX}; }
   constexpr bool contains(ElementType type) const { return (bits & of(type).bits) != 0; }
   constexpr void add(ElementType type) { bits |= of(type).bits; }
   constexpr Types operator|(Types other) const { return {bits | other.bits}; }
   friend constexpr bool operator==(Types, Types) = default;
 
+  /// Those that a Tensor can hold. No code is compiled for any other.
   constexpr void for_each(auto visit) const {
     for (int i = 0; i <= static_cast<int>(ElementType::f8e4m3fn); ++i)
       if (contains(static_cast<ElementType>(i))) visit(static_cast<ElementType>(i));
@@ -19305,6 +19514,13 @@ struct Types {
     return all;
   }
 };
+
+/// With the types of their parts in the place of complex ones.
+constexpr Types real_types(Types given) {
+  Types all;
+  given.for_each([&](ElementType type) { all.add(real_type(type)); });
+  return all;
+}
 
 /// The signatures that a place in a program can ask for. By default, any.
 struct Reach {
@@ -19322,7 +19538,7 @@ struct Reach {
 
   /// For a planned one. Operands that have no type in common need no code of their own.
   constexpr bool covers(const Signature& op) const {
-    const auto has = [](Types types, ElementType type) { return types.contains(type) || !is_runnable(type); };
+    const auto has = [](Types types, ElementType type) { return types.contains(type) || !has_values(type); };
     const bool is_search = op.opcode == Opcode::reduce && op.gives_tuple && op.reducer != Opcode::call;
     if (is_search && !has_any_reducer()) return false;
     return opcodes.contains(op.opcode) && has(operands, op.operand) && has(operands, op.larger) &&
@@ -19699,6 +19915,13 @@ struct CopyTile {
         const bool is_dense_or_repeated = tile.from.column == 0 || tile.from.column == 1;
         if (tile.to.column == 1 && tile.columns > 3 && is_dense_or_repeated)
           return copy_short_rows<V>(source, target, tile);
+        if constexpr (width == 4) {  // as JAX spreads a key over the two or three that it splits into
+          const bool repeats = tile.from.column == 0 && tile.from.row == 1 && tile.rows >= V::lanes;
+          if (repeats && tile.to.column == 1 && tile.to.row == tile.columns) {
+            if (tile.columns == 2) return repeat<V>(source, target, tile.rows, std::make_integer_sequence<int, 2>{});
+            if (tile.columns == 3) return repeat<V>(source, target, tile.rows, std::make_integer_sequence<int, 3>{});
+          }
+        }
       }
     }
     // The longer side is the inner loop, unless it is long enough either way.
@@ -19766,6 +19989,24 @@ struct CopyTile {
       for (std::int64_t i = 0; i < last; i += V::lanes)
         (step == 0 ? end : load_every<V, step>(source + i * step)).store(target + i);
       end.store(target + last);
+    }
+  }
+
+  template <int lanes, int count, int part>
+  static constexpr int repeated_lane(int lane) {
+    return (part * lanes + lane) / count;
+  }
+
+  /// Each element once for each part.
+  template <class V, int... part>
+  [[gnu::always_inline]] static void repeat(const Word* from, Word* to, std::int64_t size,
+                                            std::integer_sequence<int, part...>) {
+    constexpr int count = sizeof...(part);
+    for (std::int64_t next = 0; next < size; next += V::lanes) {
+      const std::int64_t i = smaller(next, size - V::lanes);
+      const V elements = V::load(from + i);
+      (simd::shuffle<repeated_lane<V::lanes, count, part>>(elements, elements).store(to + count * i + part * V::lanes),
+       ...);
     }
   }
 
@@ -20002,6 +20243,31 @@ struct Functions {
     return simd::select(abs(x) < epsilon / 2, x, log(sum) + correction);
   }
 
+  /// The smaller magnitude over the larger is the tangent of an angle up to pi / 4. Past half of that, the angle is
+  /// measured back from pi / 4, and Gregory's series gives the rest.
+  [[gnu::always_inline]] static V atan2(const V& y, const V& x) {
+    const Mask is_steep = abs(y) > abs(x);
+    const V low = simd::select(is_steep, abs(x), abs(y)), high = simd::select(is_steep, abs(y), abs(x));
+    const V unless_zero = simd::select(low == high, V(T{1}), low / high);
+    const V slope = unless_zero & simd::as<V>((high != T{0}) | (low != T{0}));
+    const Mask is_wide = slope > static_cast<T>(0.4142135623730951);
+    const V t = simd::select(is_wide, keep(slope - T{1}) / keep(slope + T{1}), slope);
+    V sum = V::zero();
+#pragma GCC unroll 20
+    for (int k = sizeof(T) == 4 ? 8 : 20; k > 0; --k)
+      sum = fma(sum, t * t, V((k % 2 == 0 ? 1 : -1) / static_cast<T>(2 * k + 1)));
+
+    // The angle is so many times pi / 4, with the series added or taken away.
+    const Mask is_behind = simd::as<Mask>(x) < Mask::zero();
+    V eighths = simd::as<V>(is_wide) & T{1};
+    eighths = simd::select(is_steep, V(T{2}) - eighths, eighths);
+    eighths = simd::select(is_behind, V(T{4}) - eighths, eighths);
+    const V rest = fma(t * t * t, sum, t) ^ sign_of(simd::as<V>(is_steep ^ is_behind));
+    constexpr T quarter_pi = static_cast<T>(0.7853981633974483);
+    constexpr T its_error = static_cast<T>(0.7853981633974483 - quarter_pi + 3.061616997868383e-17);
+    return fma(eighths, V(quarter_pi), keep(fma(eighths, V(its_error), rest))) | sign_of(y);
+  }
+
   /// sin(x), or with `quarter_turns` 1, cos(x).
   template <int quarter_turns>
   [[gnu::always_inline]] static V sin(const V& x) {
@@ -20103,7 +20369,7 @@ using OrderOpcodes = Opcodes<Opcode::maximum, Opcode::minimum>;
 /// Those that, like the last two, work on integers of 1 and 2 bytes without widening them.
 using NarrowOpcodes = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply>;
 
-/// Those that processors have no vectors for. They go an element at a time, but fuse like any other.
+/// Those that processors have no instruction for. But for atan2 and integers of 4 bytes, they go an element at a time.
 using ScalarIntegerOpcodes = Opcodes<Opcode::divide, Opcode::remainder>;
 using ScalarFloatOpcodes = Opcodes<Opcode::power, Opcode::remainder, Opcode::atan2>;
 
@@ -20178,6 +20444,7 @@ template <Opcode opcode, class V>
   else if constexpr (opcode == Opcode::bit_and) return a & b;
   else if constexpr (opcode == Opcode::bit_or) return a | b;
   else if constexpr (opcode == Opcode::bit_xor) return a ^ b;
+  else if constexpr (opcode == Opcode::atan2) return math::Functions<V>::atan2(a, b);
   else if constexpr (OrderOpcodes::contains(opcode)) return extreme<opcode>(a, b);
   else return shift<opcode>(a, b);
   // clang-format on
@@ -20466,6 +20733,26 @@ struct MapScalars {
     const Word* b = static_cast<const Word*>(operands[1]);
     for (std::int64_t i = 0; i < count; ++i)
       static_cast<Word*>(result)[i] = reference::binary_of<opcode, T>(a[i], b[i]);
+  }
+};
+
+/// Of unsigned words, by way of doubles, where a quotient never rounds up to a whole number. A divisor of 0 gives all
+/// ones.
+struct DivideWords {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(void* result, const void* const* operands, std::int64_t count) {
+    using V = simd::Vec<Isa, f64>;
+    using Bits = typename V::Bits;
+    using Words = simd::Lanes<u32, V::lanes>;
+    const V whole = 0x1p52;  // Its low bits count in ones.
+    for (std::int64_t i = 0; i < count; i += V::lanes) {
+      const auto number = [&](int operand) __attribute__((always_inline)) {
+        return keep((simd::as<V>(simd::load_as<Bits>(static_cast<const u32*>(operands[operand]) + i)) | whole) - whole);
+      };
+      const V quotient = lesser(Isa::template round<simd::Rounding::down>(number(0) / number(1)), V(UINT32_MAX));
+      reinterpret_cast<typename Words::InMemory*>(static_cast<u32*>(result) + i)->raw =
+          __builtin_convertvector(simd::as<Bits>(quotient + whole).raw, typename Words::Raw);
+    }
   }
 };
 
@@ -23453,7 +23740,7 @@ constexpr Error no_value_of(ElementType type, [[maybe_unused]] Scalar value) {
 
 template <class Scalar>
 constexpr Result<void> store_scalar(Scalar value, ElementType type, std::byte* to) {
-  if (!is_runnable(type)) return error("a scalar cannot be a {}, which only shapes can have", {type});
+  if (!has_values(type)) return error("a scalar cannot be a {}, which only shapes can have", {type});
   if (!is_value_of(type, value)) return no_value_of(type, value);
   std::byte bytes[sizeof(Scalar)]{};
   write_element(bytes, value);
@@ -23463,7 +23750,11 @@ constexpr Result<void> store_scalar(Scalar value, ElementType type, std::byte* t
 
 constexpr Result<void> store_scalar(Extreme extreme, ElementType type, std::byte* to) {
   if (type == ElementType::pred) return store_scalar(extreme.is_highest, type, to);
-  const double highest = type == ElementType::f8e4m3fn ? 448 : __builtin_inf();  // integers saturate
+  double highest = __builtin_inf();  // integers saturate
+  if (const FloatFormat format(type); is_floating(type) && format.specials != Specials::ieee) {
+    highest = format.decode(format.first_special() - 1);
+    if (format.is_scale() && !extreme.is_highest) return store_scalar(format.decode(0), type, to);
+  }
   return store_scalar(extreme.is_highest ? highest : -highest, type, to);
 }
 
@@ -24278,31 +24569,37 @@ constexpr void make_preds_valid(const View& view) {
     for_each_element([](std::byte* flag) { write_element(flag, read_element<bool>(flag)); }, view);
 }
 
-/// The low half of each byte comes first.
-constexpr Result<void> bitcast_nibbles(const View& operand, const View& result) {
-  const bool unpacks = is_nibble(result.type);
-  View bytes = split(unpacks ? operand : result, ElementType::u8);
-  View low = unpacks ? result : operand;
-  if (bytes.rank() < low.rank()) bytes = spread(bytes, joined(bytes.sizes, {1}), range(0, bytes.rank()));
-  View high = low;
-  high.data += low.strides.back();
-  high.strides.back() = low.strides.back() *= 2;
-  const auto exchange = [unpacks](std::byte* both, std::byte* first, std::byte* second) {
-    if (!unpacks) *both = (*first & std::byte{15}) | *second << 4;
-    if (unpacks) *first = *both & std::byte{15};
-    if (unpacks) *second = *both >> 4;
+/// Between elements of less than a byte and wider ones, whose low bits come first.
+constexpr void exchange_fields(const View& operand, const View& result) {
+  const bool unpacks = bit_width(result.type) < bit_width(operand.type);
+  const View& wide = unpacks ? operand : result;
+  const View& narrow = unpacks ? result : operand;
+  const int bits = bit_width(narrow.type);
+  const auto mask = static_cast<std::byte>(low_bits(bits));
+  const auto exchange = [&](std::byte* whole, std::byte* fields) {
+    for (Index i = 0; i < narrow.sizes.back(); ++i) {
+      std::byte& home = whole[i * bits / 8];
+      std::byte& field = fields[i * narrow.strides.back()];
+      const Index shift = i * bits % 8;
+      if (unpacks) {
+        field = home >> shift & mask;
+      } else {
+        home = (shift == 0 ? std::byte{0} : home) | (field & mask) << shift;
+      }
+    }
   };
-  for_each_element(exchange, bytes, low, high);
-  make_preds_valid(result);
-  return {};
+  for_each_element(exchange, wide, picked(narrow, range(0, wide.rank())));
 }
 
 constexpr Result<void> bitcast_convert(const Call& call) {
   const View& operand = call.operands[0];
   const View& result = call.results[0];
-  if (is_nibble(operand.type) != is_nibble(result.type)) return bitcast_nibbles(operand, result);
-  const ElementType narrow = byte_width(operand.type) < byte_width(result.type) ? operand.type : result.type;
-  copy_elements(split(operand, narrow), split(result, narrow));
+  const ElementType narrow = bit_width(operand.type) < bit_width(result.type) ? operand.type : result.type;
+  if (is_sub_byte(narrow) && operand.rank() != result.rank()) {
+    exchange_fields(operand, result);
+  } else {
+    copy_elements(split(operand, narrow), split(result, narrow));
+  }
   make_preds_valid(result);
   return {};
 }
@@ -24793,10 +25090,14 @@ constexpr Result<void> reduce_precision(const Call& call) {
   const ElementType type = call.operands[0].type;
   const Index exponent_bits = call.attributes.get(Key::exponent_bits);
   const Index mantissa_bits = call.attributes.get(Key::mantissa_bits);
+  const ElementType working = FloatFormat(type).is_regular() ? type : ElementType::f32;
   const auto compute = [&](std::byte* to, const std::byte* from) {
-    std::uint64_t bits = read_bits(from, byte_width(type));
-    if (!is_nan(load_float(type, from))) bits = with_reduced_precision(type, bits, exponent_bits, mantissa_bits);
-    write_bits(to, byte_width(type), bits);
+    std::byte element[8]{};
+    move_element(type, from, working, element);
+    std::uint64_t bits = read_bits(element, byte_width(working));
+    if (!is_nan(load_float(type, from))) bits = with_reduced_precision(working, bits, exponent_bits, mantissa_bits);
+    write_bits(element, byte_width(working), bits);
+    move_element(working, element, type, to);
   };
   for_each_element(compute, call.results[0], call.operands[0]);
   return {};
@@ -25209,6 +25510,90 @@ constexpr Checked scatter_scratch(const Call& call) { return Combiner::bytes(cal
 
 }  // namespace xshape::detail::reference
 
+// ===================================== xshape/reference/linear_algebra/items.hpp =====================================
+// The items of a routine's batch, one at a time, as dense arrays of complex numbers in double precision.
+
+namespace xshape::detail::reference::factor {
+
+/// Integers stay as they are. A result that is real receives the real parts.
+class Items {
+ public:
+  static constexpr Checked bytes(Span<const View> operands, Span<const View> results) {
+    Checked elements;
+    for (const Span<const View>& views : {operands, results})
+      for (const View& view : views) elements += product(sizes_of_item(view, batch_rank(operands)));
+    return elements * Index{sizeof(Cartesian)};
+  }
+
+  /// The result numbered `doubles` is held as such.
+  [[gnu::cold]] Items(Span<const View> operands, Span<const View> results, std::byte* scratch, Index doubles = -1)
+      : operand_count_(operands.size()), batch_rank_(batch_rank(operands)), all_(operands), spare_(scratch) {
+    all_.append(results);
+    for (const View& view : all_) {
+      ElementType type = is_integer(view.type) ? view.type : ElementType::c128;
+      if (doubles >= 0 && copies_.size() == operand_count_ + doubles) type = ElementType::f64;
+      copies_.push_back(View::row_major(type, spare_, sizes_of_item(view, batch_rank_)));
+      arrays_.push_back(spare_);
+      spare_ += copies_.back().size() * Index{sizeof(Cartesian)};
+    }
+  }
+
+  void* const* operands() const { return arrays_.data(); }
+  void* const* results() const { return arrays_.data() + operand_count_; }
+  const View& operand(Index i) const { return copies_[i]; }
+  const View& result(Index i) const { return copies_[operand_count_ + i]; }
+  /// The scratch memory after the copies.
+  Cartesian* spare() const { return reinterpret_cast<Cartesian*>(spare_); }
+
+  /// `compute()` fills the results from the operands.
+  void for_each(const auto& compute) const {
+    SmallVector<View> items;
+    for (const View& view : all_) items.push_back(picked(view, range(batch_rank_, view.rank())));
+    for (const Dims& batch : Indices(first_of(all_[0].sizes, batch_rank_))) {
+      for (Index i = 0; i < all_.size(); ++i)
+        if (all_[i].size() != 0) items[i].data = all_[i].at(batch);
+      for (Index i = 0; i < operand_count_; ++i) move(items[i], copies_[i]);
+      compute();
+      for (Index i = operand_count_; i < all_.size(); ++i) move(copies_[i], items[i]);
+    }
+  }
+
+ private:
+  static constexpr Index batch_rank(Span<const View> operands) {
+    Index rank = 0;
+    for (const View& operand : operands) rank = larger(rank, operand.rank());
+    return rank - 2;
+  }
+
+  static constexpr Dims sizes_of_item(const View& view, Index batch_rank) {
+    return permute(view.sizes, range(batch_rank, view.rank()));
+  }
+
+  /// For a small matrix, the general way would take longer than the routine.
+  [[gnu::noinline, gnu::hot]] static void move(const View& from, const View& to) {
+    if (!is_row_major(from) || !is_row_major(to)) return move_elements(from, to);
+    if (from.type == to.type) return copy_bytes(from.data, to.data, from.size() * byte_width(from.type));
+    if (from.type == ElementType::c64) return convert_parts<f32, f64>(from.data, to.data, 2 * from.size());
+    if (to.type == ElementType::c64) return convert_parts<f64, f32>(from.data, to.data, 2 * from.size());
+    move_elements(from, to);
+  }
+
+  template <class From, class To>
+  static void convert_parts(const std::byte* from, std::byte* to, Index count) {
+    for (Index i = 0; i < count; ++i)
+      write_element(to + i * Index{sizeof(To)}, static_cast<To>(read_element<From>(from + i * Index{sizeof(From)})));
+  }
+
+  Index operand_count_;
+  Index batch_rank_;
+  SmallVector<View> all_;  // the operands, then the results
+  SmallVector<View> copies_;
+  SmallVector<void*> arrays_;
+  std::byte* spare_;
+};
+
+}  // namespace xshape::detail::reference::factor
+
 // ===================================== xshape/reference/linear_algebra/lines.hpp =====================================
 // What the factorisations do to the rows of a matrix. They are written once over these few operations, which the
 // evaluator and small static tensors take as plain loops, and the kernel in vectors.
@@ -25314,6 +25699,11 @@ struct PlainLines {
   }
 
   static void divide(T* x, T divisor, Columns columns) {
+    if (!is_real<T> && size_of(divisor) > 0x1p-500 && size_of(divisor) < 0x1p500) {  // which has a reciprocal
+      const T reciprocal = over(from_real<T>(1), divisor);
+      for (Index j = columns.begin; j < columns.end; ++j) x[j] = x[j] * reciprocal;
+      return;
+    }
     for (Index j = columns.begin; j < columns.end; ++j) x[j] = over(x[j], divisor);
   }
 
@@ -25351,6 +25741,11 @@ struct PlainLines {
   }
 };
 
+template <class Lines>
+double largest_size(const Lines& lines, const typename Lines::T* x, Columns columns) {
+  return columns.begin == columns.end ? 0 : size_of(x[lines.position_of_largest(x, columns)]);
+}
+
 }  // namespace xshape::detail::reference::factor
 
 // =================================== xshape/reference/linear_algebra/workspace.hpp ===================================
@@ -25364,7 +25759,10 @@ inline constexpr Index panel_width = 16;
 /// For one matrix of a batch.
 struct Problem {
   constexpr Problem(const Lapack& its_call, Span<const View> operands, Span<const View> results)
-      : call(its_call), rows(operands[0].sizes[operands[0].rank() - 2]), columns(operands[0].sizes.back()) {
+      : call(its_call),
+        rows(operands[0].sizes[operands[0].rank() - 2]),
+        columns(operands[0].sizes.back()),
+        item_bytes(Items::bytes(operands, results)) {
     const Index batch_rank = operands[0].rank() - 2;
     length = call.routine == Routine::orgqr ? operands[1].sizes.back() : smaller(rows, columns);
     if (call.routine == Routine::solve)
@@ -25377,7 +25775,8 @@ struct Problem {
   Lapack call;
   Index rows;
   Index columns;
-  Index length = 0;  // how many pivots, reflectors or values there are
+  Checked item_bytes;  // of the copies that Items makes
+  Index length = 0;    // how many pivots, reflectors or values there are
   Index right_sides = 0;
   Index items = 0;
   Index counts[5]{};  // the elements of each result
@@ -25451,14 +25850,10 @@ class Workspace {
   /// One of six, each as long as the longer side.
   T* vector(Index i) const { return rows_at(room.vectors, larger(problem.rows, problem.columns))[i]; }
 
-  double largest(const T* x, Columns columns) const {
-    return columns.begin == columns.end ? 0 : size_of(x[lines.position_of_largest(x, columns)]);
-  }
-
   /// Fills `a`, and gives the size of its largest element.
   double load(const T* from) const {
     fill_rows(from, n);
-    return largest(a.data, {0, m * a.step});
+    return largest_size(lines, a.data, {0, m * a.step});
   }
 
   /// With rows of `width` elements, and zeros after them.
@@ -25531,6 +25926,26 @@ constexpr T balanced_product(Index count, const auto& factor) {
     product = product * factor(takes_large ? large++ : little++);
   }
   return product;
+}
+
+/// LU of a dense matrix in place, an element at a time, so that an infinity spoils only those that it meets. It gives
+/// what `Elimination::factors` does.
+template <class T>
+[[gnu::cold]] s32 eliminate_plainly(Rows<T> a, Index rows, s32* pivots) {
+  s32 singular = 0;
+  for (Index k = 0; k < smaller(rows, a.step); ++k) {
+    Index best = k;
+    for (Index i = k; i < rows; ++i)
+      if (size_of(a[i][k]) > size_of(a[best][k])) best = i;
+    pivots[k] = static_cast<s32>(best + 1);
+    for (Index j = 0; j < a.step; ++j) std::swap(a[k][j], a[best][j]);
+    if (a[k][k] == T{} && singular == 0) singular = static_cast<s32>(k + 1);
+    for (Index i = k + 1; i < rows && a[k][k] != T{}; ++i) {
+      const T factor = a[i][k] = over(a[i][k], a[k][k]);
+      for (Index j = k + 1; j < a.step; ++j) a[i][j] = a[i][j] - factor * a[k][j];
+    }
+  }
+  return singular;
 }
 
 /// While it works, the lower factor is held negated, so that every update is an addition.
@@ -25680,6 +26095,42 @@ class Elimination : Workspace<Lines> {
 
 namespace xshape::detail::reference::factor {
 
+template <class T>
+struct Reflector {
+  T tau;
+  double image;
+};
+
+/// Makes `x` the v of the reflector whose adjoint takes it to a real multiple of its first axis.
+template <class Lines, class T>
+Reflector<T> make_reflector(const Lines& lines, T* x, Columns columns) {
+  constexpr double least = sizeof(Real<T>) == 4 ? 0x1p-76 : 0x1p-900;  // a sum of squares that has lost none
+  T head = x[columns.begin];
+  x[columns.begin] = T{};
+  T tail{};
+  const auto squares = [&] {
+    lines.dots(&tail, {x, 0}, 1, x, columns);
+    return parts(tail + head * conjugated(head)).real;
+  };
+  double sum = squares();
+  double scale = 1;
+  if (!(sum > least && sum < 1 / least)) {
+    scale = float_binary(Opcode::maximum, largest_size(lines, x, columns), size_of(head));
+    if (scale == 0) scale = 1;
+    lines.divide(x, from_real<T>(scale), columns);
+    head = over(head, from_real<T>(scale));
+    sum = squares();
+  }
+  Reflector<T> result{T{}, parts(head).real * scale};
+  if (tail != T{} || parts(head).imag != 0) {
+    const T image = from_real<T>(-with_sign_of(square_root(sum), parts(head).real));
+    lines.divide(x, head - image, columns);
+    result = {over(image - head, image), parts(image).real * scale};
+  }
+  x[columns.begin] = from_real<T>(1);
+  return result;
+}
+
 template <class Lines>
 class Reflection : public Workspace<Lines> {
  public:
@@ -25688,40 +26139,6 @@ class Reflection : public Workspace<Lines> {
   using Base::a, Base::lines, Base::m, Base::n, Base::room;
 
   explicit Reflection(const Base& workspace) : Base(workspace) {}
-
-  struct Reflector {
-    T tau;
-    double image;
-  };
-
-  /// Makes `x` the v of the reflector whose adjoint takes it to a real multiple of its first axis.
-  Reflector make_reflector(T* x, Columns columns) const {
-    constexpr double least = sizeof(Real<T>) == 4 ? 0x1p-76 : 0x1p-900;  // a sum of squares that has lost none
-    T head = x[columns.begin];
-    x[columns.begin] = T{};
-    T tail{};
-    const auto squares = [&] {
-      lines.dots(&tail, {x, 0}, 1, x, columns);
-      return parts(tail + head * conjugated(head)).real;
-    };
-    double sum = squares();
-    double scale = 1;
-    if (!(sum > least && sum < 1 / least)) {
-      scale = float_binary(Opcode::maximum, Base::largest(x, columns), size_of(head));
-      if (scale == 0) scale = 1;
-      lines.divide(x, from_real<T>(scale), columns);
-      head = over(head, from_real<T>(scale));
-      sum = squares();
-    }
-    Reflector result{T{}, parts(head).real * scale};
-    if (tail != T{} || parts(head).imag != 0) {
-      const T image = from_real<T>(-with_sign_of(square_root(sum), parts(head).real));
-      lines.divide(x, head - image, columns);
-      result = {over(image - head, image), parts(image).real * scale};
-    }
-    x[columns.begin] = from_real<T>(1);
-    return result;
-  }
 
   /// Reflectors of `length` elements. Number k has its head at v(k, k), and the rest below.
   struct Product {
@@ -25800,7 +26217,7 @@ class Reflection : public Workspace<Lines> {
     const Index height = m - first;
     T* const weights = Base::vector(0);
     for (Index j = 0; j < smaller(count, height); ++j) {
-      const Reflector reflector = make_reflector(panel[j], {j, height});
+      const Reflector<T> reflector = make_reflector(lines, panel[j], {j, height});
       tau[first + j] = reflector.tau;
       a[first + j][first + j] = from_real<T>(reflector.image);
       const Index rest = count - j - 1;
@@ -26032,7 +26449,7 @@ class Spectrum : Reflection<Lines> {
  private:
   /// Scales the matrix by a power of two, if its squares could leave the range of a double or its sums that of a T.
   bool normalise() {
-    const double largest = Base::largest(a.data, {0, m * a.step});
+    const double largest = largest_size(lines, a.data, {0, m * a.step});
     if (!is_finite(largest)) return false;
     if (largest != 0 && (largest < 0x1p-16 || largest > 0x1p16)) {
       scale_ = __builtin_ldexp(1.0, __builtin_ilogb(largest));
@@ -26049,7 +26466,7 @@ class Spectrum : Reflection<Lines> {
   T reflect_row(Index k) const {
     across_[k] = T{};
     for (Index j = k + 1; j < n; ++j) across_[j] = conjugated(a[k][j]);
-    const auto [tau, image] = Base::make_reflector(across_, {k + 1, n});
+    const auto [tau, image] = make_reflector(lines, across_, {k + 1, n});
     for (Index j = k + 1; j < n; ++j) across_[j] = conjugated(a[k][j] = across_[j]);
     band_.beside[k] = image;
     return row_taus_[k] = tau;
@@ -26091,7 +26508,7 @@ class Spectrum : Reflection<Lines> {
     for (Index k = 0; k < n; ++k) {
       if (k > 0) down_[k - 1] = T{};
       for (Index i = k; i < m; ++i) down_[i] = a[i][k];
-      const auto [tau, image] = Base::make_reflector(down_, {k, m});
+      const auto [tau, image] = make_reflector(lines, down_, {k, m});
       column_taus_[k] = tau;
       band_.diagonal[k] = image;
       for (Index i = k; i < m; ++i) weights_[i] = conjugated(a[i][k] = down_[i]);
@@ -26162,8 +26579,8 @@ namespace xshape::detail::reference {
 
 namespace factor {
 
-/// Matrix number `item` of dense operands and results. In a factorisation, an element that is not finite makes
-/// every float a NaN.
+/// Matrix number `item` of dense operands and results. In any factorisation but LU, an element that is not finite
+/// makes every float a NaN.
 template <Routine routine, class Lines>
 void factorise(const Workspace<Lines>& work, const void* const* operands, void* const* results, Index item) {
   using T = typename Lines::T;
@@ -26181,11 +26598,10 @@ void factorise(const Workspace<Lines>& work, const void* const* operands, void* 
   } else if constexpr (routine == Routine::det) {
     *result(T{}, 0) = Elimination<Lines>(work).determinant(matrix);
   } else if constexpr (routine == Routine::getrf) {
-    fill(s32{0}, 2);
     if (is_finite(work.load(matrix)))
       return fill(Elimination<Lines>(work).factors(result(T{}, 0), result(s32{}, 1)), 2);
-    fill(nan, 0);
-    for (Index k = 0; k < p.length; ++k) result(s32{}, 1)[k] = static_cast<s32>(k + 1);
+    Workspace<Lines>::copy_row(matrix, result(T{}, 0), p.counts[0]);
+    fill(eliminate_plainly(Rows<T>{result(T{}, 0), p.columns}, p.rows, result(s32{}, 1)), 2);
   } else if constexpr (routine == Routine::geqrf) {
     if (is_finite(work.load(matrix))) return Reflection<Lines>(work).qr(result(T{}, 0), result(T{}, 1));
     for (const int i : {0, 1}) fill(nan, i);
@@ -26227,41 +26643,16 @@ Factorise<Lines> function_of([[maybe_unused]] Routine routine) {
 /// The evaluator computes every type as a complex number in double precision, one matrix at a time.
 using Exact = PlainLines<Cartesian>;
 
-constexpr Checked exact_bytes(const Problem& problem) {
-  Checked elements = Checked(problem.rows) * (problem.columns + problem.right_sides) + problem.length;
-  for (const Index count : problem.counts) elements += count;
-  return elements * Index{sizeof(Cartesian)} + Room<Exact>(problem).bytes;
-}
+constexpr Checked exact_bytes(const Problem& problem) { return problem.item_bytes + Room<Exact>(problem).bytes; }
 
 [[gnu::noinline, gnu::cold]] inline void factorise_exactly(const Lapack& call, Span<const View> operands,
                                                            Span<const View> results, std::byte* scratch) {
   const Problem problem(call, operands, results);
   const Room<Exact> room(problem);
-  const Index batch_rank = operands[0].rank() - 2;
-  SmallVector<View> all = operands;
-  all.append(results);
-  SmallVector<View> copies;
-  SmallVector<void*> arrays;
-  for (const View& view : all) {
-    const bool holds_values = is_spectral(call.routine) && copies.size() == 2;
-    const ElementType exact = holds_values ? ElementType::f64 : ElementType::c128;
-    const ElementType type = is_integer(view.type) ? view.type : exact;
-    copies.push_back(View::row_major(type, scratch, permute(view.sizes, range(batch_rank, view.rank()))));
-    arrays.push_back(scratch);
-    scratch += copies.back().size() * Index{sizeof(Cartesian)};
-  }
+  const Items items(operands, results, scratch, is_spectral(call.routine) ? 1 : -1);
   const Exact lines;
-  const Workspace<Exact> work(lines, problem, room, reinterpret_cast<Cartesian*>(scratch));
-  for (const Dims& batch : Indices(first_of(operands[0].sizes, batch_rank))) {
-    const auto item = [&](Index i) {
-      View view = picked(all[i], range(batch_rank, all[i].rank()));
-      if (view.size() != 0) view.data = all[i].at(batch);
-      return view;
-    };
-    for (Index i = 0; i < operands.size(); ++i) move_elements(item(i), copies[i]);
-    function_of<Exact>(call.routine)(work, arrays.data(), arrays.data() + operands.size(), 0);
-    for (Index i = operands.size(); i < all.size(); ++i) move_elements(copies[i], item(i));
-  }
+  const Workspace<Exact> work(lines, problem, room, items.spare());
+  items.for_each([&] { function_of<Exact>(call.routine)(work, items.operands(), items.results(), 0); });
 }
 
 }  // namespace factor
@@ -26949,6 +27340,8 @@ class Kernel : public Counted {
 
   /// For a kernel that has `needs.packed_bytes`.
   virtual void pack(const void* /*operand*/, void* /*packed*/) const {}
+  /// Adds numbers that are the same for two kernels only if they pack the same operand alike.
+  virtual void describe_packing(Dims& /*numbers*/) const {}
 
   Needs needs;
 };
@@ -26987,12 +27380,14 @@ struct Table {
   /// An op that has no kernel gets an empty choice, and runs through the reference evaluator.
   Choice choose(const Call& call) const {
     const Signature op = signature_of(call);
-    bool has_nibbles = false;  // which kernels only move
+    bool has_rare_types = false;  // which kernels only move and convert
     for (const Span<const View>& views : {call.operands, call.results})
-      for (const View& view : views) has_nibbles = has_nibbles || is_nibble(view.type);
+      for (const View& view : views) has_rare_types = has_rare_types || is_literal_only(view.type);
     for (const Row& row : rows) {
       if (!row.opcodes.contains(op.opcode)) continue;
-      if (has_nibbles && (row.choice.role != Role::copy || !is_nibble(op.result))) continue;
+      const bool moves_them = row.choice.role == Role::copy && is_literal_only(op.result);
+      const bool widens_them = row.choice.role == Role::product && is_floating(op.operand);
+      if (has_rare_types && !moves_them && !widens_them && op.opcode != Opcode::convert) continue;
       const Working working = row.working(op);
       if (!working || (row.accepts != nullptr && !row.accepts(call))) continue;
       Choice choice = row.choice;
@@ -28748,6 +29143,15 @@ class ContractionRun {
   if (plan.method != Method::nothing) ContractionRun(plan, job).run();
 }
 
+/// All that `pack_ahead` goes by.
+[[gnu::cold]] inline void describe_packing(const ContractionPlan& plan, Dims& numbers) {
+  numbers.append(Dims{plan.kernels->panel_width, plan.kernels->lanes, plan.tiled_columns, plan.needs.packed_bytes});
+  for (const Loops* loops : {&plan.batch, &plan.columns, &plan.depth}) {
+    numbers.push_back(loops->size());
+    for (const Loop& loop : *loops) numbers.append(Dims{loop.size, loop.step.b});
+  }
+}
+
 /// Writes `plan.needs.packed_bytes` bytes.
 inline void pack_ahead(const ContractionPlan& plan, const byte* b, byte* packed) {
   if (plan.needs.packed_bytes == 0) return;
@@ -29352,6 +29756,11 @@ class ConvolutionKernel final : public Kernel {
                        static_cast<std::byte*>(packed));
   }
 
+  void describe_packing(Dims& numbers) const override {
+    matrix::describe_packing(bands.whole, numbers);
+    numbers.push_back(geometry_.start.b);
+  }
+
   void run(const Work& work) const override {
     matrix::Finisher finisher(work, kernels_.element);
     const matrix::Job job = matrix::job_for(work, finisher);
@@ -29539,6 +29948,12 @@ class WinogradKernel final : public Kernel {
       std::byte* to = static_cast<std::byte*>(packed) + first / features_ * block_bytes_;
       products_.needs.packed_bytes == 0 ? copy_bytes(from, to, block_bytes_) : matrix::pack_ahead(products_, from, to);
     }
+  }
+
+  void describe_packing(Dims& numbers) const override {
+    matrix::describe_packing(products_, numbers);
+    numbers.append(Dims{tile_, features_, layer_.first_tap, layer_.inputs.step.b, layer_.outputs.step.b,
+                        layer_.sides[0].step.b, layer_.sides[1].step.b});
   }
 
   /// A task is a block of tiles and a block of output features.
@@ -30156,11 +30571,14 @@ struct Butterflies {
 
 // ======================================== xshape/kernels/fourier/fourier.hpp =========================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// The kernel of fft, in the operand's precision, for lengths whose prime factors are small.
+// The kernel of fft, in the operand's precision.
 
 namespace xshape::detail::kernels {
 
 /// A few lines at a time are copied side by side, transformed and copied back. A real line is made complex for that.
+///
+/// A length with a large prime factor becomes a circular convolution of a longer one that has none, as it does in the
+/// evaluator.
 class FourierKernel final : public Kernel {
  public:
   static constexpr const char* name = "fft";
@@ -30172,32 +30590,23 @@ class FourierKernel final : public Kernel {
     return serves && real_type(op.operand) == real_type(op.result) ? Working{op.operand, op.result} : Working{};
   }
 
-  static bool accepts(const Call& call) {
-    const Index rank = call.operands[0].rank();
-    if (call.operands[0].size() == 0) return false;
-    for (Index i = rank - call.attributes.list(Key::fft_length).size(); i < rank; ++i)
-      for (Index length = reference::transform_length(call, i); length > 1; length /= first_radix(length))
-        if (first_radix(length) > largest_radix) return false;
-    return true;
-  }
+  static bool accepts(const Call& call) { return call.operands[0].size() != 0; }
 
   template <class Scope>
   [[gnu::cold]] FourierKernel(Scope, const Call& call) : FourierKernel(call) {
-    constexpr Types reals = [] {
-      Types all;
-      Scope::template types<FourierKernel>.for_each([&](ElementType type) { all.add(real_type(type)); });
-      return all;
-    }();
+    constexpr Types reals = real_types(Scope::template types<FourierKernel>);
     transform_ = for_type<Transform, reals, f32, f64>(real_type(call.results[0].type), []<class T>(T) {
       return simd::dispatch<typename Scope::Flags>(
           []<class Isa>(Isa) -> Transform { return &transform_group<Isa, T>; });
     });
+    for (Axis& axis : axes_)
+      if (axis.padded != axis.length) list_chirp(axis);
   }
 
   void run(const Work& work) const override {
     const Range mine = work.share.of(divide_up(items_, items_in_task_));
     if (mine.size() == 0) return;
-    for (const Axis& axis : axes_) list_roots(axis.length, work.scratch + axis.roots);
+    for (const Axis& axis : axes_) list_roots(axis.padded, work.scratch + axis.roots);
     for (Index first = mine.begin * items_in_task_; first < smaller(items_, mine.end * items_in_task_);
          first += items_in_task_) {
       const std::byte* from = work.operand(0) + first * operand_item_bytes_;
@@ -30218,6 +30627,8 @@ class FourierKernel final : public Kernel {
     Index side_by_side = 1;  // lines
     Index roots = 0;         // bytes into the scratch
     bool from_real = false, to_real = false;
+    Index padded = length;             // the length of its passes
+    const std::byte* chirp = nullptr;  // if that is longer: a factor for each element, and then the filter's spectrum
   };
 
   /// Lines that are transformed together. Rows of the tiles are elements, and columns are lines.
@@ -30236,6 +30647,20 @@ class FourierKernel final : public Kernel {
     Index radix = 2;
     while (radix <= largest_radix && length % radix != 0) ++radix;
     return radix;
+  }
+
+  static constexpr bool has_factors_up_to(Index length, Index largest) {
+    while (length > 1 && first_radix(length) <= largest) length /= first_radix(length);
+    return length == 1;
+  }
+
+  static constexpr Index padded_length(Index length) {
+    if (has_factors_up_to(length, largest_radix)) return length;
+    Index unit = 4;
+    while (unit * 64 < length) unit *= 2;
+    Index padded = divide_up(2 * length - 1, unit) * unit;
+    while (!has_factors_up_to(padded, 5)) padded += unit;
+    return padded;
   }
 
   [[gnu::cold]] explicit FourierKernel(const Call& call)
@@ -30262,13 +30687,14 @@ class FourierKernel final : public Kernel {
       // A cache line of each, unless their copies would then outgrow the cache.
       const Index outer_lines = count == 1 ? items_ : axis.outer;
       const Index lines = axis.inner > 1 ? axis.inner : outer_lines;
-      axis.side_by_side = axis.inner == 1 && axis.length > 4096 ? 1 : smaller(lines, 64 / complex_bytes_);
+      axis.padded = padded_length(axis.length);
+      axis.side_by_side = axis.inner == 1 && axis.padded > 4096 ? 1 : smaller(lines, 64 / complex_bytes_);
       bytes = larger(bytes, 2 * buffer_bytes(axis, complex_bytes_));
       axes_.push_back(axis);
     }
     for (Axis& axis : axes_) {
       axis.roots = bytes;
-      bytes += aligned(axis.length * complex_bytes_);
+      bytes += aligned(axis.padded * complex_bytes_);
     }
     spectrum_ = bytes;
     if (count > 1 && axes_.back().to_real) bytes += operand_item_bytes_;
@@ -30277,7 +30703,7 @@ class FourierKernel final : public Kernel {
   }
 
   static Index buffer_bytes(const Axis& axis, Index complex_bytes) {
-    return aligned(axis.length * axis.side_by_side * complex_bytes + 64);
+    return aligned(axis.padded * axis.side_by_side * complex_bytes + 64);
   }
 
   /// Each is the product of two, of which there are few.
@@ -30289,13 +30715,33 @@ class FourierKernel final : public Kernel {
     for (Index k = 0; k < fine_count; ++k) fine[k] = reference::root_of_unity(k, length);
     for (Index first = 0; first < length; first += fine_count) {
       const reference::Cartesian coarse = reference::root_of_unity(first, length);
-      for (Index k = first; k < smaller(length, first + fine_count); ++k) {
-        const reference::Cartesian root = coarse * fine[k - first];
-        const f64 wide[] = {root.real, is_inverse_ ? -root.imag : root.imag};
-        const f32 narrow[] = {static_cast<f32>(wide[0]), static_cast<f32>(wide[1])};
-        complex_bytes_ == 8 ? __builtin_memcpy(to + 8 * k, narrow, 8) : __builtin_memcpy(to + 16 * k, wide, 16);
-      }
+      for (Index k = first; k < smaller(length, first + fine_count); ++k) put(coarse * fine[k - first], to, k);
     }
+  }
+
+  /// For an inverse transform, its conjugate.
+  [[gnu::always_inline]] void put(reference::Cartesian number, std::byte* list, Index k) const {
+    const f64 wide[] = {number.real, is_inverse_ ? -number.imag : number.imag};
+    const f32 narrow[] = {static_cast<f32>(wide[0]), static_cast<f32>(wide[1])};
+    complex_bytes_ == 8 ? __builtin_memcpy(list + 8 * k, narrow, 8) : __builtin_memcpy(list + 16 * k, wide, 16);
+  }
+
+  /// The chirp is exp(-pi i k^2 / length). The filter is its conjugate, at k and at -k.
+  [[gnu::cold]] void list_chirp(Axis& axis) {
+    std::byte* const chirp = chirps_.push_back(Block((axis.length + axis.padded) * complex_bytes_)).data();
+    std::byte* const filter = chirp + axis.length * complex_bytes_;
+    zero_bytes(filter, axis.padded * complex_bytes_);
+    for (Index k = 0, square = 0; k < axis.length; square = (square + 2 * k + 1) % (2 * axis.length), ++k) {
+      const reference::Cartesian root = reference::root_of_unity(square, 2 * axis.length);
+      put(root, chirp, k);
+      for (const Index place : {k, (axis.padded - k) % axis.padded}) put(conjugate(root), filter, place);
+    }
+    Axis plain{axis.padded, axis.padded, axis.padded};
+    plain.roots = 2 * buffer_bytes(plain, complex_bytes_);
+    const Block scratch(plain.roots + plain.length * complex_bytes_);
+    list_roots(plain.length, scratch.data() + plain.roots);
+    transform_axis(plain, 1, filter, filter, scratch.data());
+    axis.chirp = chirp;
   }
 
   void transform_axis(const Axis& axis, Index items, const std::byte* from, std::byte* to, std::byte* scratch) const {
@@ -30323,7 +30769,7 @@ class FourierKernel final : public Kernel {
     };
     const Index run = 2 * group.lines;
     T* buffers[] = {reinterpret_cast<T*>(scratch), reinterpret_cast<T*>(scratch + buffer_bytes(axis, 2 * sizeof(T)))};
-    for (T* buffer : buffers) __builtin_memset(buffer + axis.length * run, 0, 64);
+    for (T* buffer : buffers) __builtin_memset(buffer + axis.padded * run, 0, 64);
 
     if (axis.from_real) __builtin_memset(scratch, 0, static_cast<std::size_t>(axis.length * run) * sizeof(T));
     const Index given = smaller(axis.given, axis.length);
@@ -30335,30 +30781,64 @@ class FourierKernel final : public Kernel {
       }
     }
 
-    int now = 0;
-    for (Index rest = axis.length, interleaved = 1; rest > 1; now = 1 - now) {
-      using Set = typename Isa::Narrower;
-      const Index radix = first_radix(rest);
-      rest /= radix;
-      auto butterflies = simd::entry<Set, Butterflies<T, 0>>;
-      if (radix == 2) butterflies = simd::entry<Set, Butterflies<T, 2>>;
-      if (radix == 3) butterflies = simd::entry<Set, Butterflies<T, 3>>;
-      if (radix == 4) butterflies = simd::entry<Set, Butterflies<T, 4>>;
-      if (radix == 5) butterflies = simd::entry<Set, Butterflies<T, 5>>;
-      butterflies({buffers[now], buffers[1 - now], reinterpret_cast<const T*>(scratch + axis.roots), radix, rest,
-                   interleaved, interleaved * run, is_inverse ? T{1} : T{-1},
-                   is_inverse && rest == 1 ? 1 / static_cast<T>(axis.length) : 1});
-      interleaved *= radix;
+    const auto passes = [&](T scale) {
+      run_passes<typename Isa::Narrower>(axis, run, buffers, is_inverse, scale, scratch);
+    };
+    const T scale = is_inverse ? 1 / static_cast<T>(axis.length) : 1;
+    if (axis.chirp == nullptr) {
+      passes(scale);
+    } else {
+      // A transform between two conjugations undoes itself. The filter of an inverse one has been divided by its
+      // length.
+      const T* const chirp = reinterpret_cast<const T*>(axis.chirp);
+      multiply<T>(buffers[0], chirp, axis.length, run, 1, 1);
+      __builtin_memset(buffers[0] + axis.length * run, 0,
+                       static_cast<std::size_t>((axis.padded - axis.length) * run) * sizeof(T));
+      passes(1);
+      multiply<T>(buffers[0], chirp + 2 * axis.length, axis.padded, run, 1, -1);
+      passes(is_inverse ? scale : 1 / static_cast<T>(axis.padded));
+      multiply<T>(buffers[0], chirp, axis.length, run, -1, 1);
     }
 
     const TileSteps from = in_buffer(axis.to_real);
     const TileSteps to = group.to_steps;
-    copy(axis.to_real)(reinterpret_cast<std::byte*>(buffers[now]), group.to,
+    copy(axis.to_real)(reinterpret_cast<std::byte*>(buffers[0]), group.to,
                        to.row == 1 ? CopiedTile{group.lines, axis.kept, {from.column, from.row}, {to.column, to.row}}
                                    : CopiedTile{axis.kept, group.lines, from, to});
   }
 
+  /// Leaves the result in the first buffer, which may be the other one by then.
+  template <class Isa, class T>
+  [[gnu::noinline]] static void run_passes(const Axis& axis, Index run, T* (&buffers)[2], bool is_inverse, T scale,
+                                           const std::byte* scratch) {
+    for (Index rest = axis.padded, interleaved = 1; rest > 1; std::swap(buffers[0], buffers[1])) {
+      const Index radix = first_radix(rest);
+      rest /= radix;
+      auto butterflies = simd::entry<Isa, Butterflies<T, 0>>;
+      if (radix == 2) butterflies = simd::entry<Isa, Butterflies<T, 2>>;
+      if (radix == 3) butterflies = simd::entry<Isa, Butterflies<T, 3>>;
+      if (radix == 4) butterflies = simd::entry<Isa, Butterflies<T, 4>>;
+      if (radix == 5) butterflies = simd::entry<Isa, Butterflies<T, 5>>;
+      butterflies({buffers[0], buffers[1], reinterpret_cast<const T*>(scratch + axis.roots), radix, rest, interleaved,
+                   interleaved * run, is_inverse ? T{1} : T{-1}, rest == 1 ? scale : 1});
+      interleaved *= radix;
+    }
+  }
+
+  /// Element k of each line by factor k. A sign of -1 conjugates the element before, or the product after.
+  template <class T>
+  [[gnu::noinline]] static void multiply(T* lines, const T* factors, Index count, Index run, T before, T after) {
+    for (Index k = 0; k < count; ++k, factors += 2) {
+      for (T* const end = lines + run; lines != end; lines += 2) {
+        const T real = lines[0], imag = before * lines[1];
+        lines[0] = real * factors[0] - imag * factors[1];
+        lines[1] = after * (real * factors[1] + imag * factors[0]);
+      }
+    }
+  }
+
   Index complex_bytes_;
+  Vector<Block> chirps_;
   bool is_inverse_ = false;
   SmallVector<Axis> axes_;  // in the order of their transforms
   Index items_ = 1;
@@ -30381,19 +30861,14 @@ class FourierKernel final : public Kernel {
 
 namespace xshape::detail::kernels {
 
-/// Place i is `list[i] * step` bytes into an array. Reading clamps the list to [first, last], and writing passes over
-/// what is not in [0, last].
+/// Place i is `list[i] * step` bytes into an array. Writing passes over what is not in [0, last].
 struct Places {
   const std::int32_t* list = nullptr;
   Index count = 0;
   Index step = 0;
-  std::int32_t first = INT32_MIN;
   std::int32_t last = INT32_MAX;
 
-  [[gnu::always_inline]] Index clamped(Index i) const {
-    const std::int32_t raised = list[i] < first ? first : list[i];
-    return (raised > last ? last : raised) * step;
-  }
+  [[gnu::always_inline]] Index operator[](Index i) const { return list[i] * step; }
   [[gnu::always_inline]] bool is_inside(Index i) const {
     return static_cast<std::uint32_t>(list[i]) <= static_cast<std::uint32_t>(last);
   }
@@ -30415,11 +30890,16 @@ struct Places {
 [[gnu::noinline]] inline void read_places(const std::byte* array, const Places& given, Index bytes, std::byte* line,
                                           Index step) {
   with_width(bytes, [=, places = given](auto width) {
-    constexpr Index lead = 8;  // long pieces are fetched so many places ahead
+    constexpr Index lead = 8;                           // long pieces are fetched so many places ahead
+    if (width == 4 && step == 4 && places.step == 4) {  // as a lookup in a table of floats is
+#pragma GCC unroll 4
+      for (Index i = 0; i < places.count; ++i) __builtin_memcpy(line + 4 * i, array + 4 * Index{places.list[i]}, 4);
+      return;
+    }
     for (Index i = 0; i < places.count; ++i) {
       for (Index at = 0; width > 16 && i + lead < places.count && at < smaller(bytes, 256); at += 64)
-        __builtin_prefetch(array + places.clamped(i + lead) + at);
-      __builtin_memcpy(line + i * step, array + places.clamped(i), width);
+        __builtin_prefetch(array + places[i + lead] + at);
+      __builtin_memcpy(line + i * step, array + places[i], width);
     }
   });
 }
@@ -30428,7 +30908,7 @@ struct Places {
                                            Index step) {
   with_width(bytes, [=, places = given](auto width) {
     for (Index i = 0; i < places.count; ++i)
-      if (places.is_inside(i)) __builtin_memcpy(array + places.list[i] * places.step, line + i * step, width);
+      if (places.is_inside(i)) __builtin_memcpy(array + places[i], line + i * step, width);
   });
 }
 
@@ -30445,11 +30925,13 @@ namespace xshape::detail::kernels {
 /// a place that stays negative.
 struct AddStarts {
   template <class Isa>
-  [[gnu::always_inline]] static void run(s32* places, const s32* starts, Index count, s32 last, s32 stride,
-                                         bool skips) {
+  [[gnu::always_inline]] static void run(s32* places, const s32* starts, Index count, s32 last, s32 stride, bool skips,
+                                         bool are_unsigned) {
     using V = simd::Vec<Isa, s32>;
+    const typename V::Bits most = are_unsigned ? u32{INT32_MAX} : UINT32_MAX;
     for (Index i = 0; i < count; i += V::lanes) {
-      const V wanted = i + V::lanes <= count ? V::load(starts + i) : V::load(starts + i, static_cast<int>(count - i));
+      const V given = i + V::lanes <= count ? V::load(starts + i) : V::load(starts + i, static_cast<int>(count - i));
+      const V wanted = simd::as<V>(lesser(simd::as<typename V::Bits>(given), most));
       const V fitted = lesser(greater(wanted, V::zero()), V(last));
       ((V::load(places + i) + fitted * stride) | ((fitted != wanted) & V(skips ? INT32_MIN : 0))).store(places + i);
     }
@@ -30511,7 +30993,7 @@ class Windows {
     Index packed = 0;
   };
 
-  /// `room` holds a chunk. Indices that are plain enough are read where they lie.
+  /// `room` holds a chunk. The indices of a scatter are read where they lie, if they are plain enough.
   Chunk find(Index number, const std::byte* indices, std::int32_t* room) const {
     const Index in_line = divide_up(inner_.size, chunk);
     const Index first = number % in_line * chunk;
@@ -30526,9 +31008,10 @@ class Windows {
       advance(outer_[i], line % outer_[i].size);
 
     const Index count = found.places.count;
-    const bool are_plain = index_type_ == ElementType::s32 && inner_.indices == sizeof(s32);
-    if (are_plain && starts_.size() == 1 && inner_.array == 0) {
-      found.places = {reinterpret_cast<const s32*>(indices), count, starts_[0].stride * width_, 0, starts_[0].last};
+    const bool are_unsigned = index_type_ == ElementType::u32;
+    const bool are_plain = (index_type_ == ElementType::s32 || are_unsigned) && inner_.indices == sizeof(s32);
+    if (are_plain && writes_ && starts_.size() == 1 && inner_.array == 0) {
+      found.places = {reinterpret_cast<const s32*>(indices), count, starts_[0].stride * width_, starts_[0].last};
       return found;
     }
     __builtin_memset(room, 0, static_cast<std::size_t>(aligned(count * Index{sizeof(s32)})));
@@ -30537,7 +31020,7 @@ class Windows {
       s32 copy[chunk];
       if (!are_plain) copy_starts(indices + start.place, count, copy);
       add_starts_(room, are_plain ? reinterpret_cast<const s32*>(indices + start.place) : copy, count, start.last,
-                  start.stride, writes_);
+                  start.stride, writes_, are_unsigned);
     }
     return found;
   }
@@ -30592,11 +31075,15 @@ class Windows {
       for (Index i = 0; i < count; ++i) to[i] = *reinterpret_cast<const s32*>(from + i * step);
       return;
     }
-    for (Index i = 0; i < count; ++i)
-      to[i] = static_cast<s32>(larger(-1, smaller(reference::read_index(index_type_, from + i * step), INT32_MAX)));
+    for (Index i = 0; i < count; ++i) {
+      const std::byte* at = from + i * step;
+      const Index start =
+          index_type_ == ElementType::s64 ? read_element<s64>(at) : reference::read_index(index_type_, at);
+      to[i] = static_cast<s32>(larger(-1, smaller(start, INT32_MAX)));
+    }
   }
 
-  void (*add_starts_)(s32*, const s32*, Index, s32, s32, bool);
+  void (*add_starts_)(s32*, const s32*, Index, s32, s32, bool, bool);
   ElementType index_type_;
   Index width_;
   bool writes_;
@@ -30645,7 +31132,7 @@ class GatherKernel final : public Kernel {
       if (windows_.run_bytes != 0) {
         read_places(from, places, windows_.run_bytes, to, step);
       } else {
-        for (Index i = 0; i < places.count; ++i) kernels::run(window_, from + places.clamped(i), to + i * step, {});
+        for (Index i = 0; i < places.count; ++i) kernels::run(window_, from + places[i], to + i * step, {});
       }
     }
   }
@@ -30653,6 +31140,202 @@ class GatherKernel final : public Kernel {
  private:
   Windows windows_;
   CopyPlan window_;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// =========================================== xshape/kernels/map/codec.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Conversions of the 8-bit floats and of elements narrower than a byte. They are written as ops of a program on their
+// bits, so no format has machine code of its own.
+
+#include <cstdint>
+
+namespace xshape::detail::kernels {
+
+constexpr bool has_codec(ElementType type) { return type >= ElementType::f8e5m2 && type != ElementType::f8e8m0fnu; }
+
+/// Between an element's byte, as an s32, and its value, as an f32 or an s32. FloatFormat is the definition.
+template <class Program>
+class Codec {
+ public:
+  using Value = typename Program::Value;
+
+  constexpr Codec(Program& program, ElementType type) : program_(program), type_(type), format_(type) {}
+
+  [[gnu::cold]] constexpr Value decoded(Value byte) const {
+    if (!is_signed_integer(type_)) return is_floating(type_) ? decoded_float(byte) : lowest(byte, bit_width(type_));
+    return with(shift_right_arithmetic, with(shift_left, byte, 32 - bit_width(type_)), 32 - bit_width(type_));
+  }
+
+  [[gnu::cold]] constexpr Value encoded(Value value) const {
+    return is_floating(type_) ? encoded_float(as(ElementType::s32, value)) : lowest(value, bit_width(type_));
+  }
+
+ private:
+  using enum Opcode;
+  static constexpr std::int64_t infinity_bits = 0x7f800000;
+
+  [[gnu::cold]] constexpr Value decoded_float(Value byte) const {
+    const Value magnitude = lowest(byte, format_.magnitude_bits());
+    const Value widened = with(shift_left, magnitude, dropped_bits());
+    // A subnormal number has been given a leading 1. Without that it is less, and any other number would be more.
+    const Value normal = as(ElementType::f32, with(add, widened, power_bits(-format_.bias)));
+    const Value subnormal = program_.apply(subtract, program_.apply(add, normal, normal), two_to(1 - format_.bias));
+    Value bits = as(ElementType::s32, program_.apply(minimum, subnormal, normal));
+    if (format_.is_regular())
+      bits = where_below(magnitude, first_special(), bits, with(bit_or, widened, infinity_bits));
+    if (format_.specials == Specials::minus_zero)
+      bits = where_below(with(bit_xor, byte, first_special()), 1, number(INT32_MAX), bits);
+    const Value sign = with(shift_left, with(shift_right_logical, byte, format_.magnitude_bits()), 31);
+    return as(ElementType::f32, program_.apply(bit_or, sign, bits));
+  }
+
+  [[gnu::cold]] constexpr Value encoded_float(Value bits) const {
+    const Value magnitude = lowest(bits, 31);
+    const std::int64_t most = format_.specials == Specials::none ? first_special() - 1 : first_special();
+    const Value rounded = with(minimum, rounded_magnitude(magnitude), most);
+    const Value sign = with(shift_left, with(shift_right_logical, bits, 31), format_.magnitude_bits());
+    const Value byte = program_.apply(bit_or, sign, rounded);
+    if (format_.specials == Specials::all_ones) return byte;
+    if (format_.specials == Specials::minus_zero) return where_below(rounded, 1, rounded, byte);
+    const Value nan = format_.is_regular() ? with(bit_or, byte, std::int64_t{1} << (format_.mantissa_bits - 1))
+                                           : number(first_special());
+    return where_below(magnitude, infinity_bits + 1, byte, nan);
+  }
+
+  [[gnu::cold]] constexpr Value rounded_magnitude(Value magnitude) const {
+    // The last place of this sum is that of a subnormal number.
+    const Value sum = program_.apply(add, as(ElementType::f32, magnitude), two_to(1 - format_.bias + dropped_bits()));
+    const Value subnormal = lowest(as(ElementType::s32, sum), 8);
+
+    const Value is_odd = lowest(with(shift_right_logical, magnitude, dropped_bits()), 1);
+    const std::int64_t below_half = (std::int64_t{1} << (dropped_bits() - 1)) - 1;
+    const Value raised = with(add, program_.apply(add, is_odd, magnitude), below_half - power_bits(-format_.bias));
+    return where_below(magnitude, power_bits(1 - format_.bias), subnormal,
+                       with(shift_right_logical, raised, dropped_bits()));
+  }
+
+  constexpr int dropped_bits() const { return 23 - format_.mantissa_bits; }
+  constexpr std::int64_t first_special() const { return static_cast<std::int64_t>(format_.first_special()); }
+  static constexpr std::int64_t power_bits(int exponent) { return std::int64_t{127 + exponent} << 23; }
+
+  constexpr Value as(ElementType type, Value value) const { return program_.bitcast(value, type); }
+  constexpr Value two_to(int exponent) const { return as(ElementType::f32, number(power_bits(exponent))); }
+  constexpr Value number(std::int64_t bits) const {
+    return program_.constant(ElementType::s32, static_cast<std::uint64_t>(bits));
+  }
+
+  [[gnu::cold, gnu::noinline]] constexpr Value with(Opcode opcode, Value a, std::int64_t b) const {
+    return program_.apply(opcode, a, number(b));
+  }
+  constexpr Value lowest(Value a, int count) const { return with(bit_and, a, (std::int64_t{1} << count) - 1); }
+
+  [[gnu::cold, gnu::noinline]] constexpr Value where_below(Value a, std::int64_t limit, Value then,
+                                                           Value otherwise) const {
+    return program_.apply(select, program_.compare(Direction::lt, a, number(limit)), then, otherwise);
+  }
+
+  Program& program_;
+  ElementType type_;
+  FloatFormat format_;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ========================================== xshape/kernels/map/formulas.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Ops that a program computes from others, so that they run in vectors and have no machine code of their own.
+// docs/accuracy.md states the error of each function.
+
+namespace xshape::detail::kernels {
+
+using FormulaOpcodes = Opcodes<Opcode::tan, Opcode::atan, Opcode::asin, Opcode::acos, Opcode::sinh, Opcode::cosh,
+                               Opcode::asinh, Opcode::acosh, Opcode::atanh>;
+
+/// On values of one lane type.
+template <class Program>
+class Formulas {
+ public:
+  using Value = typename Program::Value;
+
+  constexpr Formulas(Program& program, ElementType type) : program_(program), type_(type) {}
+
+  [[gnu::cold]] constexpr Value function(Opcode opcode, Value x) const {
+    switch (opcode) {
+      case tan: return of(divide, of(sine, x), of(cosine, x));
+      case atan: return of(atan2, x, number(1));
+      case asin: return of(atan2, x, other_leg(x));
+      case acos: return of(atan2, other_leg(x), x);
+      case cosh: return hyperbolic_cosine(of(abs, x));
+      case acosh:
+        return area(x, of(multiply, of(sqrt, of(subtract, x, number(1))), of(sqrt, of(add, x, number(1)))),
+                    of(subtract, x, number(1)));
+      default: return of(multiply, of_magnitude(opcode, of(abs, x)), of(sign, x));
+    }
+  }
+
+  /// divide or remainder, of integers of 4 bytes.
+  [[gnu::cold]] constexpr Value division(Opcode opcode, Value a, Value b) const {
+    const Value quotient = type_ == ElementType::u32 ? program_.unsigned_quotient(a, b) : signed_quotient(a, b);
+    return opcode == divide ? quotient : of(subtract, a, of(multiply, quotient, b));
+  }
+
+ private:
+  using enum Opcode;
+
+  /// The odd functions, from 0 up.
+  constexpr Value of_magnitude(Opcode opcode, Value x) const {
+    const Value one = number(1);
+    if (opcode == atanh) return half(of(log_plus_one, of(divide, of(add, x, x), of(subtract, one, x))));
+    if (opcode == asinh) {
+      const Value square = of(multiply, x, x);
+      return area(x, of(divide, square, of(add, of(sqrt, of(add, square, one)), one)), x);
+    }
+    // Twice the product of the sinh and the cosh of half the argument, which overflows only when it must.
+    const Value rise = of(exponential_minus_one, half(of(minimum, x, number(type_ == ElementType::f32 ? 170 : 1416))));
+    const Value root = of(add, rise, one);
+    return of(multiply, half(of(add, of(divide, rise, root), rise)), of(add, of(divide, one, root), root));
+  }
+
+  constexpr Value hyperbolic_cosine(Value x) const {
+    const Value root = of(exponential, half(x));
+    return of(add, of(multiply, half(root), root), of(divide, of(divide, number(0.5), root), root));
+  }
+
+  /// log(1 + first + second), which is log(2 x) where the terms might overflow.
+  constexpr Value area(Value x, Value first, Value second) const {
+    const Value is_large = program_.compare(Direction::gt, x, number(0x1p60));
+    const Value logarithm = of(log_plus_one, program_.apply(select, is_large, x, of(add, first, second)));
+    return of(add, logarithm, program_.apply(select, is_large, number(0.6931471805599453), number(0)));
+  }
+
+  /// Of a right triangle whose hypotenuse is 1.
+  constexpr Value other_leg(Value x) const {
+    return of(sqrt, of(multiply, of(subtract, number(1), x), of(add, x, number(1))));
+  }
+
+  constexpr Value signed_quotient(Value a, Value b) const {
+    const Value magnitude = program_.unsigned_quotient(of(abs, a), of(abs, b));
+    const Value flips = of(shift_right_arithmetic, of(bit_xor, a, b), number(31));
+    const Value quotient = of(subtract, of(bit_xor, magnitude, flips), flips);
+    return program_.apply(select, program_.compare(Direction::eq, b, number(0)), number(-1), quotient);
+  }
+
+  [[gnu::noinline]] constexpr Value number(double value) const {
+    std::byte element[8]{};
+    store(type_, element, Number::of_double(value));
+    return program_.constant(type_, read_bits(element, 8));
+  }
+
+  constexpr Value half(Value x) const { return of(multiply, x, number(0.5)); }
+  constexpr Value of(Opcode opcode, Value a) const { return program_.apply(opcode, a); }
+  constexpr Value of(Opcode opcode, Value a, Value b) const { return program_.apply(opcode, a, b); }
+
+  Program& program_;
+  ElementType type_;
 };
 
 }  // namespace xshape::detail::kernels
@@ -30666,6 +31349,17 @@ class GatherKernel final : public Kernel {
 #include <cstdint>
 
 namespace xshape::detail::kernels {
+
+/// For an op on lanes. The others have primitives, but for shifts of 4 bytes by a constant.
+constexpr bool is_chained_op(const Signature& op) {
+  const Opcode opcode = op.opcode;
+  const bool is_word = byte_width(op.result) == 4;
+  if (opcode == Opcode::select) return is_word;
+  if (opcode == Opcode::compare) return is_word && (op.result != ElementType::u32 || op.direction == Direction::eq);
+  if (is_floating(op.result)) return chains_floats(opcode);
+  return is_word &&
+         (IntegerChainOpcodes::contains(opcode) || (OrderOpcodes::contains(opcode) && op.result == ElementType::s32));
+}
 
 /// Every array is given by its strides over one index space, whose sizes come when the program is planned.
 class Program {
@@ -30696,8 +31390,7 @@ class Program {
     constexpr bool is_in_memory() const { return opcode == Opcode::parameter || opcode == Opcode::constant; }
     constexpr bool shifts_by_constant() const { return ShiftOpcodes::contains(opcode) && operands[1] < 0; }
     constexpr bool is_chained() const {
-      if (is_floating(type)) return chains_floats(opcode);
-      return byte_width(type) == 4 && (IntegerChainOpcodes::contains(opcode) || shifts_by_constant());
+      return is_chained_op(signature()) || (byte_width(type) == 4 && shifts_by_constant());
     }
     constexpr ElementType chain_type() const { return is_floating(type) ? type : ElementType::u32; }
   };
@@ -30717,7 +31410,7 @@ class Program {
     if (Opcodes<Opcode::select, Opcode::clamp, Opcode::compare>::contains(opcode)) return true;
     if (is_floating(type)) {
       return ChainOpcodes::contains(opcode) || FloatOpcodes::contains(opcode) || ScalarFloatOpcodes::contains(opcode) ||
-             opcode == Opcode::is_finite;
+             FormulaOpcodes::contains(opcode) || opcode == Opcode::is_finite;
     }
     if (OrderOpcodes::contains(opcode) || opcode == Opcode::bit_not) return true;
     if (type == ElementType::pred) return Opcodes<Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor>::contains(opcode);
@@ -30725,9 +31418,9 @@ class Program {
            Opcodes<Opcode::abs, Opcode::negate, Opcode::sign>::contains(opcode);
   }
 
-  /// A conversion to a half passes through f32, so it is refused where that could round twice.
+  /// A conversion to a narrow float passes through f32, so it is refused where that could round twice.
   static constexpr bool supports_convert(ElementType from, ElementType to) {
-    if (!supports(from) || !supports(to)) return false;
+    if (!(supports(from) || has_codec(from)) || !(supports(to) || has_codec(to))) return false;
     return !is_floating(to) || byte_width(to) > 2 || byte_width(from) <= 2 || from == ElementType::f32;
   }
 
@@ -30779,6 +31472,8 @@ class Program {
           lanes, lanes == ElementType::f32 ? simd::FloatBits<f32>::infinity : s64{simd::FloatBits<f64>::infinity});
       return compare(Direction::lt, apply(Opcode::abs, a), infinity);
     }
+    if (FormulaOpcodes::contains(opcode))
+      return rounded(a.type, Formulas(*this, lanes).function(opcode, exact(lanes, a.wide)).wide);
     if (is_floating(a.type)) return rounded(a.type, operation(opcode, lanes, a.wide));
     if (opcode == Opcode::bit_not)
       return apply(Opcode::bit_xor, a, integer(lanes, a.type == ElementType::pred ? 1 : -1));
@@ -30794,6 +31489,9 @@ class Program {
     const bool stays_narrow = NarrowOpcodes::contains(opcode) || OrderOpcodes::contains(opcode);
     if (stays_narrow && is_integer(a.type) && b.type == a.type)
       return from_stored(a.type, operation(opcode, a.type, a.stored, b.stored));
+    if (const ElementType lanes = lane_type(a.type);
+        ScalarIntegerOpcodes::contains(opcode) && is_integer(lanes) && byte_width(lanes) == 4)
+      return rounded(a.type, Formulas(*this, lanes).division(opcode, exact(lanes, a.wide), exact(lanes, b.wide)).wide);
     // A narrow integer's top bit must be where the shift expects it: extended, or with zeros above.
     int lhs = a.wide;
     if (opcode == Opcode::shift_right_logical) lhs = bitcast(a, integer_type(a.type, unsigned_kind)).wide;
@@ -30840,6 +31538,15 @@ class Program {
     return type == ElementType::pred ? convert(a, type) : from_stored(type, a.stored);
   }
 
+  /// Of words that are taken as unsigned. The primitive goes by the name of s32, which every program has.
+  [[gnu::cold]] constexpr Value unsigned_quotient(Value a, Value b) {
+    const Node& divisor = nodes_[b.wide];
+    const std::uint64_t bits = divisor.opcode == Opcode::constant ? read_bits(divisor.constant, 4) : 0;
+    if (bits != 0 && (bits & (bits - 1)) == 0)
+      return apply(Opcode::shift_right_logical, a, integer(a.type, __builtin_ctzll(bits)));
+    return exact(a.type, operation(Opcode::divide, ElementType::s32, a.wide, b.wide));
+  }
+
   /// The k-th call writes the k-th output, which may be the memory of an input with the same strides and width.
   constexpr void output(Value value, const Dims& strides) { outputs_.push_back({value.stored, strides}); }
 
@@ -30876,6 +31583,9 @@ class Program {
   }
 
   [[gnu::cold]] constexpr int conversion(int node, ElementType from, ElementType to) {
+    constexpr ElementType byte = ElementType::u8, word = ElementType::s32;
+    if (has_codec(from)) return Codec(*this, from).decoded(exact(word, conversion(node, byte, word))).wide;
+    if (has_codec(to)) return conversion(Codec(*this, to).encoded(exact(from, node)).wide, word, byte);
     if (from == to || (is_integer(from) && is_integer(to) && byte_width(from) == byte_width(to))) return node;
     return add({.opcode = Opcode::convert, .type = to, .operand_type = from, .operands = {node, -1, -1}});
   }
@@ -31260,7 +31970,7 @@ class ScatterKernel final : public Kernel {
         folds_.scattered(to, places, from, step);
       } else {
         for (Index i = 0; i < places.count; ++i)
-          if (places.is_inside(i)) update_window(to + places.list[i] * places.step, from + i * step);
+          if (places.is_inside(i)) update_window(to + places[i], from + i * step);
       }
     }
   }
@@ -31680,7 +32390,8 @@ class FactorKernel final : public Kernel {
   static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::custom_call});
 
   static constexpr Working working(const Signature& op) {
-    const bool serves = op.routine != Routine::none && op.operand == element_type_of<T> && op.result == op.operand;
+    const bool is_known = op.routine != Routine::none && !is_imported(op.routine);
+    const bool serves = is_known && op.operand == element_type_of<T> && op.result == op.operand;
     return serves ? Working{op.operand} : Working{};
   }
 
@@ -31717,7 +32428,7 @@ class FactorKernel final : public Kernel {
 
 // =================================== xshape/kernels/linear_algebra/triangular.hpp ====================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// The kernels of triangular-solve and cholesky on real matrices. Both are substitution in double precision, eight
+// The kernels of triangular-solve and cholesky. Both are substitution in double precision, eight
 // columns at a time. Neither reads the unused triangle.
 
 namespace xshape::detail::kernels {
@@ -31783,7 +32494,7 @@ class TriangularKernel : public Kernel {
     Index start = 0;
   };
 
-  static constexpr Working real_types(const Signature& op) {
+  static constexpr Working float_types(const Signature& op) {
     const ElementType type = widened(op.result);
     return is_floating(op.operand) && (type == ElementType::f32 || type == ElementType::f64) && op.operand == op.result
                ? Working{type}
@@ -31795,9 +32506,9 @@ class TriangularKernel : public Kernel {
   TriangularKernel(Scope, const Call& call)
       : substitute_(simd::dispatch<typename Scope::Flags>(
             []<class Isa>(Isa) { return simd::entry<typename Isa::Narrower, Substitute>; })),
-        is_f64_(call.results[0].type == ElementType::f64),
+        is_f64_(real_type(call.results[0].type) == ElementType::f64),
         n_(call.operands[0].sizes.back()),
-        rows_(matrix::round_up(n_, Substitute::height)),
+        rows_(matrix::round_up(is_complex(call.results[0].type) ? 2 * n_ : n_, Substitute::height)),
         step_(rows_ + width),
         items_(call.operands[0].size() / (n_ * n_)) {
     needs.scratch_bytes = saturated(Checked(rows_) * (step_ + width) * Index{sizeof(double)});
@@ -31817,12 +32528,17 @@ class TriangularKernel : public Kernel {
 };
 
 /// Every form of the op is the lower, left one on matrices that are transposed or reversed.
+///
+/// A complex equation is two real ones. It is first multiplied by a number that makes its diagonal element real, so
+/// those are triangular too.
 class TriangularSolveKernel final : public TriangularKernel {
  public:
   static constexpr const char* name = "triangular solve";
   static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::triangular_solve});
 
-  static constexpr Working working(const Signature& op) { return real_types(op); }
+  static constexpr Working working(const Signature& op) {
+    return is_complex(op.result) && op.operand == op.result ? Working{op.result} : float_types(op);
+  }
 
   template <class Scope>
   [[gnu::cold]] TriangularSolveKernel(Scope scope, const Call& call)
@@ -31837,16 +32553,87 @@ class TriangularSolveKernel final : public TriangularKernel {
       a_.reverse(&TileSteps::column, n_);
     }
     share(items_ * divide_up(columns_, width), items_ * columns_);
+    constexpr Types types = Scope::template types<TriangularSolveKernel>;
+    run_ = is_f64_ ? &TriangularSolveKernel::run_as<f64> : &TriangularSolveKernel::run_as<f32>;
+    if constexpr (types.contains(ElementType::c64) || types.contains(ElementType::c128))
+      if (is_complex(call.results[0].type))
+        run_ = is_f64_ ? &TriangularSolveKernel::run_as<Parts<f64>> : &TriangularSolveKernel::run_as<Parts<f32>>;
   }
 
-  void run(const Work& work) const override { is_f64_ ? run_as<f64>(work) : run_as<f32>(work); }
+  void run(const Work& work) const override { (this->*run_)(work); }
 
  private:
+  using Cartesian = reference::Cartesian;
+
+  template <class T>
+  struct Parts {
+    operator Cartesian() const { return {real, imag}; }
+
+    T real, imag;
+  };
+
+  Cartesian coefficient(Cartesian element) const {
+    return options_.transpose_a == Transposition::adjoint ? conjugate(element) : element;
+  }
+
+  /// What the equation with this element on its diagonal is multiplied by.
+  Cartesian turn_for(Cartesian diagonal) const {
+    const double size = reference::magnitude(diagonal.real) + reference::magnitude(diagonal.imag);
+    if (options_.unit_diagonal || size == 0) return {1};
+    return conjugate(coefficient({diagonal.real / size, diagonal.imag / size}));
+  }
+
+  template <class T>
+  void copy_row(double* lower, Index i, const auto& a) const {
+    if constexpr (std::is_floating_point_v<T>) {
+      for (Index k = 0; k < i; ++k) lower[i * step_ + k] = a(i, k);
+      lower[i * step_ + i] = options_.unit_diagonal ? 1 : a(i, i);
+    } else {
+      double *first = lower + 2 * i * step_, *second = first + step_;
+      const Cartesian turn = turn_for(a(i, i));
+      for (Index k = 0; k <= i; ++k) {
+        const Cartesian element = k == i && options_.unit_diagonal ? turn : coefficient(a(i, k)) * turn;
+        first[2 * k] = second[2 * k + 1] = element.real;
+        first[2 * k + 1] = -(second[2 * k] = k == i ? 0 : element.imag);
+      }
+    }
+  }
+
+  template <class T>
+  void solve_panel(const double* lower, double* panel, Range columns, const auto& a, const auto& b,
+                   const auto& x) const {
+    __builtin_memset(panel, 0, static_cast<std::size_t>(rows_ * width) * sizeof(double));
+    for (Index i = 0; i < n_; ++i) {
+      if constexpr (std::is_floating_point_v<T>) {
+        for (Index j = 0; j < columns.size(); ++j) panel[i * width + j] = b(i, columns.begin + j);
+      } else {
+        const Cartesian turn = turn_for(a(i, i));
+        for (Index j = 0; j < columns.size(); ++j) {
+          const Cartesian element = turn * b(i, columns.begin + j);
+          panel[2 * i * width + j] = element.real;
+          panel[(2 * i + 1) * width + j] = element.imag;
+        }
+      }
+    }
+    substitute_(lower, step_, rows_, panel);
+    for (Index i = 0; i < n_; ++i) {
+      for (Index j = 0; j < columns.size(); ++j) {
+        if constexpr (std::is_floating_point_v<T>) {
+          x(i, columns.begin + j) = static_cast<T>(panel[i * width + j]);
+        } else {
+          using Part = decltype(T::real);
+          x(i, columns.begin + j) = {static_cast<Part>(panel[2 * i * width + j]),
+                                     static_cast<Part>(panel[(2 * i + 1) * width + j])};
+        }
+      }
+    }
+  }
+
   template <class T>
   void run_as(const Work& work) const {
     double* lower = reinterpret_cast<double*>(work.scratch);
     double* panel = lower + rows_ * step_;
-    for (Index i = n_; i < rows_; ++i)
+    for (Index i = std::is_floating_point_v<T> ? n_ : 2 * n_; i < rows_; ++i)
       for (Index k = 0; k <= i; ++k) lower[i * step_ + k] = k == i ? 1 : 0;
 
     const Index panels = divide_up(columns_, width);
@@ -31857,22 +32644,15 @@ class TriangularSolveKernel final : public TriangularKernel {
       const auto a = a_.item(static_cast<const T*>(work.operands[0]), item);
       const auto b = b_.item(static_cast<const T*>(work.operands[1]), item);
       const auto x = x_.item(static_cast<T*>(work.results[0]), item);
-      for (Index i = 0; i < n_ && (task == mine.begin || columns.begin == 0); ++i) {
-        for (Index k = 0; k < i; ++k) lower[i * step_ + k] = a(i, k);
-        lower[i * step_ + i] = options_.unit_diagonal ? 1 : a(i, i);
-      }
-      __builtin_memset(panel, 0, static_cast<std::size_t>(rows_ * width) * sizeof(double));
-      for (Index i = 0; i < n_; ++i)
-        for (Index j = 0; j < columns.size(); ++j) panel[i * width + j] = b(i, columns.begin + j);
-      substitute_(lower, step_, rows_, panel);
-      for (Index i = 0; i < n_; ++i)
-        for (Index j = 0; j < columns.size(); ++j) x(i, columns.begin + j) = static_cast<T>(panel[i * width + j]);
+      for (Index i = 0; i < n_ && (task == mine.begin || columns.begin == 0); ++i) copy_row<T>(lower, i, a);
+      solve_panel<T>(lower, panel, columns, a, b, x);
     }
   }
 
   TriangularSolveOptions options_;
   Matrices a_, b_, x_;
   Index columns_;
+  void (TriangularSolveKernel::*run_)(const Work&) const = nullptr;
 };
 
 /// Left of the diagonal, the next rows of the lower factor solve a system with the rows above them.
@@ -31881,7 +32661,7 @@ class CholeskyKernel final : public TriangularKernel {
   static constexpr const char* name = "cholesky";
   static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::cholesky});
 
-  static constexpr Working working(const Signature& op) { return real_types(op); }
+  static constexpr Working working(const Signature& op) { return float_types(op); }
 
   template <class Scope>
   [[gnu::cold]] CholeskyKernel(Scope scope, const Call& call)
@@ -32068,8 +32848,13 @@ struct Link {
     // clang-format off
     load, add, subtract, subtract_from, multiply, divide, divide_into, bit_and, bit_or, bit_xor, maximum, minimum,
     square, abs, negate, shift_left, shift_right, shift_right_signed, rotate_left, store,
+    less, more, at_most, at_least, equal,  // give 1 or 0, as an integer
+    choose,         // by what is held, between this link's operand and the next one's
+    keep_if,        // what is held where this link's operand is 1, and elsewhere the next one's
+    replace_if,     // the other way round
     swap,    // a store, and then the load that follows it
     mix,     // a round of a hash: does what the next five links do, and skips them
+    horner,  // a multiply, and then the uniform add that follows it
     finish,  // a store
     sum,     // stores the sum of each row
     // clang-format on
@@ -32080,7 +32865,11 @@ struct Link {
   int action = load;
   int slot = 0;               // where the operand's address is kept, or how far a shift goes
   std::int64_t row_step = 0;  // in elements, from one row of the operand to the next
+  bool repeats = false;       // the operand is a block of equal elements, whose start serves for any column
 };
+
+/// The most elements that a chain holds at a time.
+inline constexpr std::int64_t longest_strip = 128;
 
 /// There is at least one column.
 using ChainFunction = void (*)(const Link* links, void* const* addresses, std::int64_t rows, std::int64_t columns);
@@ -32092,6 +32881,7 @@ struct Chain {
                                          std::int64_t columns) {
     using V = simd::Vec<Isa, T>;
     constexpr std::int64_t lanes = V::lanes;
+    static_assert(8 * lanes <= longest_strip);
     for (std::int64_t row = 0; row < rows; ++row) {
       V total = nothing<V>();
       const Link* last = links;
@@ -32110,8 +32900,9 @@ struct Chain {
  private:
   template <Opcode opcode>
   static constexpr bool has =
-      std::is_floating_point_v<T> ? opcode == Opcode::copy || chains_floats(opcode)
-                                  : opcode == Opcode::copy || IntegerChainOpcodes::contains(opcode);
+      std::is_floating_point_v<T>
+          ? opcode == Opcode::copy || chains_floats(opcode)
+          : opcode == Opcode::copy || IntegerChainOpcodes::contains(opcode) || OrderOpcodes::contains(opcode);
 
   /// What leaves a sum as it is.
   template <class V>
@@ -32165,6 +32956,15 @@ struct Chain {
           case shift_right: shift<shift_right>(held, link->slot); break;
           case shift_right_signed: shift<shift_right_signed>(held, link->slot); break;
           case rotate_left: shift<rotate_left>(held, link->slot); break;
+          case less: compare<Direction::lt>(held, *link); break;
+          case more: compare<Direction::gt>(held, *link); break;
+          case at_most: compare<Direction::le>(held, *link); break;
+          case at_least: compare<Direction::ge>(held, *link); break;
+          case equal: compare<Direction::eq>(held, *link); break;
+          case choose: select<choose>(held, link++); break;
+          case keep_if: select<keep_if>(held, link++); break;
+          case replace_if: select<replace_if>(held, link++); break;
+          case horner: link = polynomial(held, link); break;
           case mix: link = mixed(held, link); break;
           case store: strip_.store(held, row_of(*link) + column_); break;
           case finish: strip_.store(held, row_of(*link) + column_); return link;
@@ -32178,8 +32978,48 @@ struct Chain {
     }
 
    private:
+    using Mask = typename V::Mask;
+    /// Integers are ordered as signed ones.
+    using Ordered = std::conditional_t<std::is_integral_v<T>, Mask, V>;
+
     [[gnu::always_inline]] T* row_of(const Link& link) const {
       return static_cast<T*>(slots_[link.slot]) + row_ * link.row_step;
+    }
+
+    [[gnu::always_inline]] const T* block_of(const Link& link) const {
+      return row_of(link) + (link.repeats ? 0 : column_);
+    }
+
+    template <Direction direction>
+    [[gnu::always_inline]] void compare([[maybe_unused]] V (&held)[length], [[maybe_unused]] const Link& link) const {
+      using enum Direction;
+      if constexpr (sizeof(T) == 4 && (std::is_floating_point_v<T> || (direction != le && direction != ge))) {
+        const T* operand = block_of(link);
+#pragma GCC unroll 8
+        for (int i = 0; i < length; ++i) {
+          const auto a = simd::as<Ordered>(held[i]), b = simd::as<Ordered>(strip_.load(operand, i));
+          if constexpr (direction == gt || direction == ge) {
+            held[i] = simd::as<V>(Compare < direction == gt ? lt : le > ::apply(b, a));
+          } else {
+            held[i] = simd::as<V>(Compare<direction>::apply(a, b));
+          }
+        }
+      }
+    }
+
+    template <Link::Action action>
+    [[gnu::always_inline]] void select([[maybe_unused]] V (&held)[length], [[maybe_unused]] const Link* links) const {
+      if constexpr (sizeof(T) == 4) {
+        const T *first = block_of(links[0]), *second = block_of(links[1]);
+#pragma GCC unroll 8
+        for (int i = 0; i < length; ++i) {
+          const V a = strip_.load(first, i), b = strip_.load(second, i);
+          const Mask holds = -simd::as<Mask>(action == Link::choose ? held[i] : a);
+          if (action == Link::choose) held[i] = simd::select(holds, a, b);
+          if (action == Link::keep_if) held[i] = simd::select(holds, held[i], b);
+          if (action == Link::replace_if) held[i] = simd::select(holds, b, held[i]);
+        }
+      }
     }
 
     template <Opcode opcode, bool reversed>
@@ -32188,6 +33028,8 @@ struct Chain {
         __builtin_unreachable();
       } else if constexpr (opcode == Opcode::copy) {
         held = operand;
+      } else if constexpr (OrderOpcodes::contains(opcode)) {
+        held = simd::as<V>(apply<opcode>(simd::as<Ordered>(held), simd::as<Ordered>(operand)));
       } else if constexpr (reversed) {
         held = apply<opcode>(operand, held);
       } else {
@@ -32232,6 +33074,22 @@ struct Chain {
           if (action == Link::rotate_left) held[i] = held[i] << count | held[i] >> (32 - count);
         }
       }
+    }
+
+    /// Takes every such pair of links that follows, too.
+    [[gnu::always_inline]] const Link* polynomial([[maybe_unused]] V (&held)[length], const Link* link) const {
+      if constexpr (std::is_floating_point_v<T>) {
+        // Adding a -0 that the compiler cannot see rounds each product, where it might fuse it with the next sum.
+        const volatile T hidden = -T{};
+        const V zero = T{hidden};
+        for (; link->action == Link::horner; link += 2) {
+          const T* operand = row_of(*link) + column_;
+#pragma GCC unroll 8
+          for (int i = 0; i < length; ++i) held[i] = fma(held[i], strip_.load(operand, i), zero);
+          one<Opcode::add>(held, link[1]);
+        }
+      }
+      return link - 1;
     }
 
     /// They are add, store, load, rotate_left and bit_xor. Apart, they make JAX's random bits take twice as long.
@@ -32286,6 +33144,7 @@ struct ElementwisePlan {
     int array = 0;  // which input or output
     int buffer = 0;
     std::int64_t period = 0;
+    bool is_one_strip = false;  // its elements are equal, and only chains read them
     Mover mover{};
     Dims runs{};  // as its node has them
     alignas(8) std::byte constant[8] = {};
@@ -32350,6 +33209,10 @@ constexpr Primitive primitive_for() {
                                  std::conditional_t<is_rare, typename Isa::Narrower, Isa>>;
   if constexpr (opcode == Opcode::convert) {
     return conversion_for<Isa, op.operand, op.result>();
+  } else if constexpr (opcode == Opcode::divide && sizeof(T) == 4) {
+    return {simd::entry<typename Isa::Narrower, DivideWords>, Isa::Narrower::bytes / 8, 2, 4, 4};
+  } else if constexpr (opcode == Opcode::atan2) {
+    return map_primitive<typename Isa::Narrower, Apply<opcode>, T>;
   } else if constexpr (ScalarIntegerOpcodes::contains(opcode) || ScalarFloatOpcodes::contains(opcode)) {
     return {simd::entry<typename Isa::Fallback, MapScalars<opcode, T>>, 1, 2, sizeof(T), sizeof(T)};
   } else if constexpr (opcode == Opcode::select) {
@@ -32388,12 +33251,13 @@ struct Tools {
   /// For any program.
   static constexpr Tools all() {
     Tools tools{.chains = Types::all(), .widths = 1 | 2 | 4 | 8};
-    const auto add = [&](const Signature& op) { tools.primitives[tools.count++] = op; };
+    const auto add = [&](const Signature& op) {
+      if (!is_chained_op(op)) tools.primitives[tools.count++] = op;
+    };
     Types::all().for_each([&](ElementType type) {
       if (!Program::supports(type)) return;
       const auto add_each = [&](Span<const Opcode> opcodes) {
-        for (const Opcode opcode : opcodes)
-          if (byte_width(type) != 4 || !IntegerChainOpcodes::contains(opcode)) add({opcode, type, type});
+        for (const Opcode opcode : opcodes) add({opcode, type, type});
       };
       if (is_integer(type)) add_each(OrderOpcodes::list);
       if (const ElementType lanes = lane_type(type); lanes != type) {
@@ -32410,7 +33274,9 @@ struct Tools {
       add({Opcode::compare, type, type, Direction::lt});
       if (is_floating(type)) add({Opcode::compare, type, type, Direction::le});
       is_floating(type) ? add_each(FloatOpcodes::list) : add_each(WrappingOpcodes::list);
-      is_floating(type) ? add_each(ScalarFloatOpcodes::list) : add_each(ScalarIntegerOpcodes::list);
+      if (is_floating(type)) add_each(ScalarFloatOpcodes::list);
+      if (is_integer(type) && byte_width(type) == 8) add_each(ScalarIntegerOpcodes::list);
+      if (type == ElementType::s32) add_each({Opcode::divide});
     });
     return tools;
   }
@@ -32426,6 +33292,12 @@ struct Tools {
       if (opcodes.contains(op.opcode) && types.contains(op.operand) && types.contains(op.result))
         some.primitives[some.count++] = op;
     }
+    (opcodes & FormulaOpcodes::set).for_each([&](Opcode opcode) {
+      for (const ElementType type : {ElementType::f32, ElementType::f64}) {
+        Program program;
+        if (types.contains(type)) some.add(program, program.apply(opcode, program.input(type, {})).wide);
+      }
+    });
     return some;
   }
 
@@ -32575,10 +33447,11 @@ class ElementwisePlanner {
 
   struct Use {
     bool live = false;
-    bool needs_block = false;   // something reads it that cannot take one element for all
-    bool uniform = false;       // one element stands for a row
-    bool direct = false;        // its slot points into an input or an output
-    std::int64_t row_step = 0;  // as a link has it
+    bool needs_block = false;    // something reads it that cannot take one element for all
+    bool leaves_chains = false;  // something reads it that is no link
+    bool uniform = false;        // one element stands for a row
+    bool direct = false;         // its slot points into an input or an output
+    std::int64_t row_step = 0;   // as a link has it
     int reads = 0;
     int last_reader = -1;  // past every node if it is read after the steps
     int buffer = -1;       // to give back after the last reader
@@ -32586,6 +33459,9 @@ class ElementwisePlanner {
 
   bool is_source(int node) const { return nodes_[node].is_source(); }
   bool is_chained(int node) const { return nodes_[node].is_chained(); }
+  bool tests_or_chooses(int node) const {
+    return nodes_[node].opcode == Opcode::compare || nodes_[node].opcode == Opcode::select;
+  }
   int past_steps() const { return static_cast<int>(nodes_.size()); }
 
   [[gnu::cold]] void widen_constants() {
@@ -32602,7 +33478,8 @@ class ElementwisePlanner {
     Use& use = uses_[node];
     if (!use.live) use.last_reader = reader;
     use.live = true;
-    use.needs_block |= reader == past_steps() || !is_chained(reader);
+    use.leaves_chains |= reader == past_steps() || !is_chained(reader);
+    use.needs_block |= use.leaves_chains || tests_or_chooses(reader);
     ++use.reads;
   }
 
@@ -32689,6 +33566,8 @@ class ElementwisePlanner {
       } else {
         stream.access = has_short_period(walk) ? Stream::repeated : Stream::staged;
         stream.buffer = buffer_count_++;
+        stream.is_one_strip = use.uniform && !use.leaves_chains;
+        if (use.uniform) ++uniform_buffers_;
         if (stream.access == Stream::repeated) longest_period_ = larger(longest_period_, stream.period);
         if (stream.access == Stream::staged && !use.uniform) use.buffer = stream.buffer;
         note_staging(walk);
@@ -32743,8 +33622,12 @@ class ElementwisePlanner {
     release_operands(node);
   }
 
-  static Link::Action action_of(Opcode opcode, bool reversed) {
-    switch (opcode) {
+  static Link::Action action_of(const Program::Node& op, bool reversed) {
+    switch (op.opcode) {
+      case Opcode::compare:
+        if (op.direction == Direction::lt) return reversed ? Link::more : Link::less;
+        if (op.direction == Direction::le) return reversed ? Link::at_least : Link::at_most;
+        return Link::equal;
       case Opcode::add: return Link::add;
       case Opcode::subtract: return reversed ? Link::subtract_from : Link::subtract;
       case Opcode::multiply: return Link::multiply;
@@ -32785,7 +33668,7 @@ class ElementwisePlanner {
     const bool is_uniform = action <= Link::minimum && uses_[node].uniform;
     if (action == Link::load && !is_uniform && plan_.links.size() > plan_.steps.back().first_link)
       plan_.links.back().action = Link::swap;
-    plan_.links.push_back({action + (is_uniform ? Link::uniform : 0), node, uses_[node].row_step});
+    plan_.links.push_back({action + (is_uniform ? Link::uniform : 0), node, uses_[node].row_step, uses_[node].uniform});
   }
 
   [[gnu::cold]] void add_links(int node) {
@@ -32794,23 +33677,44 @@ class ElementwisePlanner {
       close_chain();
       plan_.steps.push_back({.chain = tools_.chain(op.type), .first_link = plan_.links.size()});
     }
-    const int lhs = op.operands[0];
-    const int rhs = op.operands[1] < 0 ? lhs : op.operands[1];
-    // A uniform operand is cheaper as the link's than in the accumulator.
-    const bool reversed = held_ != lhs && (held_ == rhs || uses_[lhs].uniform);
-    if (held_ != (reversed ? rhs : lhs)) link(Link::load, reversed ? rhs : lhs);
-    Link::Action action = action_of(op.opcode, reversed);
-    if (op.rotates) action = Link::rotate_left;
-    if (is_square(node)) action = Link::square;
-    link(action, reversed ? lhs : rhs);
-    if (op.shifts_by_constant()) plan_.links.back().slot = op.shift;
-    if (op.opcode == Opcode::bit_xor) find_mix();
+    op.opcode == Opcode::select ? link_choice(op) : link_operation(node);
     if (!stays_held(node)) {
       place(node);
       link(Link::store, node);
     }
     release_operands(node);
     held_ = node;
+  }
+
+  [[gnu::cold]] void link_choice(const Program::Node& op) {
+    const auto [condition, on_true, on_false] = op.operands;
+    if (held_ == on_true || held_ == on_false) {
+      link(held_ == on_true ? Link::keep_if : Link::replace_if, condition);
+      link(Link::choose, held_ == on_true ? on_false : on_true);
+    } else {
+      if (held_ != condition) link(Link::load, condition);
+      link(Link::choose, on_true);
+      link(Link::choose, on_false);
+    }
+  }
+
+  [[gnu::cold]] void link_operation(int node) {
+    const Program::Node& op = nodes_[node];
+    const int lhs = op.operands[0];
+    const int rhs = op.operands[1] < 0 ? lhs : op.operands[1];
+    // A uniform operand is cheaper as the link's than in the accumulator.
+    const bool reversed = held_ != lhs && (held_ == rhs || uses_[lhs].uniform);
+    if (held_ != (reversed ? rhs : lhs)) link(Link::load, reversed ? rhs : lhs);
+    Link::Action action = action_of(op, reversed);
+    if (op.rotates) action = Link::rotate_left;
+    if (is_square(node)) action = Link::square;
+    link(action, reversed ? lhs : rhs);
+    if (op.shifts_by_constant()) plan_.links.back().slot = op.shift;
+    if (op.opcode == Opcode::bit_xor) find_mix();
+    if (plan_.links.back().action == Link::uniform + Link::add && is_floating(op.type)) {
+      int& before = plan_.links[plan_.links.size() - 2].action;
+      if (before == Link::multiply) before = Link::horner;
+    }
   }
 
   /// Notes it if the open chain ends with `sum = x + other; rotate_left(x) ^ sum`, where nothing else reads x.
@@ -32836,7 +33740,7 @@ class ElementwisePlanner {
     if (buffer_count_ == 0 && passes <= 1) return elements_in_task;
     constexpr std::int64_t half_of_l1 = 16384;
     std::int64_t block = half_of_l1 / 2 / width;
-    while (block > 256 && block * width * (buffer_count_ + 1) > half_of_l1) block /= 2;
+    while (block > 256 && block * width * (buffer_count_ - uniform_buffers_ + 1) > half_of_l1) block /= 2;
     return larger(block, least_block_);
   }
 
@@ -32862,6 +33766,7 @@ class ElementwisePlanner {
   SmallVector<Use> uses_;
   SmallVector<int> free_buffers_;
   int buffer_count_ = 0;
+  int uniform_buffers_ = 0;  // among those; a chain reads only the start of one
   std::int64_t longest_period_ = 0;
   std::int64_t least_block_ = 0;
   int last_direct_read_ = -1;  // an output is written in place only from this node on
@@ -32991,7 +33896,9 @@ class Evaluator {
     return buffer(stream.buffer);
   }
 
-  void lay_out(const Stream& stream) const { fill(stream, 0, smaller(plan_.size, plan_.block + stream.period - 1)); }
+  void lay_out(const Stream& stream) const {
+    fill(stream, 0, smaller(plan_.size, stream.is_one_strip ? longest_strip : plan_.block + stream.period - 1));
+  }
 
   void run_block(std::int64_t first, std::int64_t count) {
     for (const Stream& stream : plan_.sources) {
@@ -33197,6 +34104,8 @@ struct DotKernel : Kernel {
     matrix::pack_ahead(plan, static_cast<const std::byte*>(operand), static_cast<std::byte*>(packed));
   }
 
+  void describe_packing(Dims& numbers) const override { matrix::describe_packing(plan, numbers); }
+
   void run(const Work& work) const final {
     matrix::Finisher finisher(work, plan.kernels->element);
     matrix::run_contraction(plan, matrix::job_for(work, finisher));
@@ -33204,6 +34113,97 @@ struct DotKernel : Kernel {
   }
 
   matrix::ContractionPlan plan;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ======================================= xshape/kernels/matrix/complex_dot.hpp =======================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The dot of complex arrays, as one of their parts: a b is Re(a) b + Im(a) (i b). So the two parts of the lhs are one
+// more contracted dimension, and those of the result one more free dimension of the rhs.
+
+namespace xshape::detail::kernels {
+
+class ComplexDotKernel final : public Kernel {
+ public:
+  static constexpr const char* name = "complex dot";
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::dot});
+
+  static constexpr Working working(const Signature& op) {
+    return is_complex(op.operand) && op.operand == op.result ? Working{op.result} : Working{};
+  }
+
+  static bool accepts(const Call& call) { return call.operands[0].size() != 0 && call.operands[1].size() != 0; }
+
+  template <class Scope>
+  [[gnu::cold]] ComplexDotKernel(Scope, const Call& call)
+      : rhs_(call.operands[1]),
+        real_(kernels_for<Scope>(rhs_.type), Call{Opcode::dot,
+                                                  attributes_of(call),
+                                                  {parts_of(call.operands[0]), both_planes(rhs_)},
+                                                  {parts_of(call.results[0])}}) {
+    needs = {.scratch_bytes = planes_bytes() + real_.needs.scratch_bytes, .max_parts = real_.needs.max_parts};
+  }
+
+  void run(const Work& work) const override {
+    rhs_.type == ElementType::c64 ? fill_planes<f32>(work) : fill_planes<f64>(work);
+    const void* const operands[] = {work.operand(0), work.scratch};
+    real_.run({operands, work.results, work.scratch + planes_bytes(), work.share});
+  }
+
+ private:
+  template <class Scope>
+  static const matrix::Kernels& kernels_for(ElementType type) {
+    return *for_type<const matrix::Kernels*, real_types(Scope::template types<ComplexDotKernel>), f32, f64>(
+        real_type(type), []<class T>(T) {
+          return simd::dispatch<typename Scope::Flags>([]<class Isa>(Isa) { return &matrix::kernels_for<T, Isa>; });
+        });
+  }
+
+  static View parts_of(const View& view) {
+    View parts{real_type(view.type), nullptr, joined(view.sizes, {2}), joined(view.strides, {1})};
+    for (Index i = 0; i < view.rank(); ++i) parts.strides[i] *= 2;
+    return parts;
+  }
+
+  /// b and i b, dense, one after the other. The dimension that chooses between them stands before the parts.
+  static View both_planes(const View& rhs) {
+    View planes = parts_of(View::row_major(rhs.type, nullptr, rhs.sizes));
+    planes.sizes.insert(rhs.rank(), 2);
+    planes.strides.insert(rhs.rank(), 2 * rhs.size());
+    return planes;
+  }
+
+  static LocalAttributes attributes_of(const Call& call) {
+    auto dims = call.attributes.get<DotDims>();
+    dims.lhs_contracting.push_back(call.operands[0].rank());
+    dims.rhs_contracting.push_back(call.operands[1].rank());
+    LocalAttributes attributes;
+    attributes.set(dims);
+    return attributes;
+  }
+
+  Index planes_bytes() const { return aligned(2 * rhs_.size() * byte_width(rhs_.type)); }
+
+  template <class T>
+  void fill_planes(const Work& work) const {
+    View rhs = rhs_;
+    rhs.data = const_cast<std::byte*>(work.operand(1));
+    T* plain = reinterpret_cast<T*>(work.scratch);
+    T* turned = plain + 2 * rhs.size();
+    const auto copy = [&](const std::byte* element) {
+      const T* parts = reinterpret_cast<const T*>(element);
+      turned[1] = plain[0] = parts[0];
+      turned[0] = -(plain[1] = parts[1]);
+      plain += 2;
+      turned += 2;
+    };
+    for_each_element(copy, rhs);
+  }
+
+  View rhs_;
+  DotKernel real_;
 };
 
 }  // namespace xshape::detail::kernels
@@ -34565,6 +35565,7 @@ constexpr void for_each_kernel(auto visit) {
   visit.template operator()<DotKernel>();
   visit.template operator()<PairedKernel<DotKernel, Opcode::dot>>();
   visit.template operator()<IntegerDotKernel>();
+  visit.template operator()<ComplexDotKernel>();
   visit.template operator()<WinogradKernel>();
   visit.template operator()<ConvolutionKernel>();
   visit.template operator()<PairedKernel<ConvolutionKernel, Opcode::convolution>>();
@@ -38177,7 +39178,7 @@ struct Backend<Use::tensor> {
     const Result<DynShape> shape = result_shape<C>(rule, functions, operands...);
     if (!shape) return shape.error();
     for (const DynShape& array : leaves(*shape))
-      if (!is_runnable(array.element_type()) || !array.is_static())
+      if (!has_values(array.element_type()) || !array.is_static())
         return error("{}: the result {} is a shape that no data can have", {C::Rule::name, *shape});
     Result<Literal> result = Literal::zeros(*shape);
     if (!result) return result;
@@ -38983,7 +39984,7 @@ class ArrayPrinter {
 
 /// As NumPy's `print` shows an array. Past 1,000 elements, only three at each end of a dimension are shown.
 inline Text to_string(const LiteralView& array) {
-  if (!detail::is_runnable(array.type)) return name_of(array.type);
+  if (!detail::has_values(array.type)) return name_of(array.type);
   if (array.rank() == 0) return detail::print::lone_number(array.type, detail::load(array.type, array.data));
   return array.sizes.contains(0) ? Text("[]") : detail::print::ArrayPrinter(array).text();
 }
@@ -39408,6 +40409,63 @@ using xshape::Tensor, xshape::TensorView;
 
 }  // namespace xshape::types
 
+// ============================================= xshape/graph/constant.hpp =============================================
+// A constant of a module. Copies of the module, and its plans, share the elements of a large one.
+
+#include <cstdint>
+
+namespace xshape::detail {
+
+class Constant {
+ public:
+  /// How long the memory of a shared one lasts.
+  enum class Life : std::uint8_t {
+    with_owner,  // as long as any copy of `owner()`
+    lent,        // until `compile` returns
+    borrowed,    // as long as the Executable, which neither copies nor packs it
+  };
+
+  constexpr Constant() = default;
+
+  constexpr Constant(Literal value) {
+    if (!__builtin_is_constant_evaluated() && value.size() > most_copied) {
+      share(detail::move(value));
+    } else {
+      own_ = detail::move(value);
+    }
+  }
+
+  /// The elements are dense.
+  Constant(const HeldView& elements, Life life) : shared_(elements), owner_(elements.owner()), life_(life) {}
+
+  constexpr bool is_shared() const { return shared_.data != nullptr; }
+  const Owner& owner() const { return owner_; }
+  Life life() const { return life_; }
+
+  constexpr DynShape shape() const { return is_shared() ? shared_.shape() : own_.shape(); }
+  /// Of an array.
+  constexpr View view() const { return is_shared() ? shared_ : own_.view(); }
+  constexpr Vector<View> leaves() const { return is_shared() ? Vector<View>{shared_} : own_.leaves(); }
+  /// A copy.
+  constexpr Literal literal() const { return is_shared() ? Literal(shared_) : own_; }
+
+  friend constexpr bool operator==(const Constant& a, const Constant& b) {
+    return bool(a.is_shared() || b.is_shared() ? a.literal() == b.literal() : a.own_ == b.own_);
+  }
+
+ private:
+  static constexpr std::int64_t most_copied = 64;
+
+  [[gnu::noinline]] void share(Literal value) { shared_ = keep(detail::move(value), owner_).view(); }
+
+  Literal own_;
+  View shared_{};
+  Owner owner_;
+  Life life_ = Life::with_owner;
+};
+
+}  // namespace xshape::detail
+
 // ============================================= xshape/graph/user_op.hpp ==============================================
 // What a trace keeps of an op that `define_op` made.
 
@@ -39749,6 +40807,663 @@ constexpr Result<DynShape> infer_instruction(const Site& site, InstructionRule r
 
 }  // namespace xshape::detail
 
+// ================================== xshape/reference/linear_algebra/reductions.hpp ===================================
+// Forms that reflectors reach in a fixed number of steps, on dense matrices in place. The reflectors are kept where
+// LAPACK keeps them: below the elements that they leave.
+
+#include <utility>
+
+namespace xshape::detail::reference::factor {
+
+/// Its rows have no padding.
+template <class T>
+struct Dense : Rows<T> {
+  Index columns() const { return this->step; }
+
+  void set_identity() const {
+    for (Index i = 0; i < rows; ++i)
+      for (Index j = 0; j < columns(); ++j) (*this)[i][j] = from_real<T>(i == j ? 1 : 0);
+  }
+  void exchange_rows(Index i, Index k) const {
+    for (Index j = 0; j < columns(); ++j) std::swap((*this)[i][j], (*this)[k][j]);
+  }
+  void exchange_columns(Index j, Index k) const {
+    for (Index i = 0; i < rows; ++i) std::swap((*this)[i][j], (*this)[i][k]);
+  }
+
+  Index rows;
+};
+
+/// The Euclidean length of `count` elements that lie `step` apart. It overflows only if the length does.
+template <class T>
+[[gnu::noinline]] double length_of(const T* x, Index count, Index step) {
+  double scale = 0, sum = 0;
+  for (Index i = 0; i < count; ++i) scale = float_binary(Opcode::maximum, scale, size_of(x[i * step]));
+  for (Index i = 0; i < count && scale != 0; ++i) {
+    const Cartesian each{parts(x[i * step]).real / scale, parts(x[i * step]).imag / scale};
+    sum += each.real * each.real + each.imag * each.imag;
+  }
+  return scale * square_root(sum);
+}
+
+/// One reflector at a time, which acts on the rows or the columns of its `span`.
+template <class T>
+class Mirror {
+ public:
+  /// Room for two lines of any matrix that it will meet.
+  Mirror(T* room, Index longest) : v(room), sums_(room + longest) {}
+
+  /// Becomes the one that clears `v` within `its_span`, but for the first element. Gives what that becomes.
+  [[gnu::noinline]] double aim(Columns its_span) {
+    const Reflector<T> made = make_reflector(Lines{}, v, span = its_span);
+    tau = made.tau;
+    return made.image;
+  }
+
+  /// The same for part of a column, which is left with the reflector in the place of the zeros.
+  void clear_column(Rows<T> a, Index column, Columns rows) {
+    for (Index i = rows.begin; i < rows.end; ++i) v[i] = a[i][column];
+    a[rows.begin][column] = from_real<T>(aim(rows));
+    for (Index i = rows.begin + 1; i < rows.end; ++i) a[i][column] = v[i];
+  }
+
+  /// Becomes one that `clear_column` left.
+  void take(Rows<T> a, Index column, Columns rows, T its_tau) {
+    span = rows;
+    tau = its_tau;
+    for (Index i = rows.begin; i < rows.end; ++i) v[i] = i == rows.begin ? from_real<T>(1) : a[i][column];
+  }
+
+  /// a = H^H a, in these columns.
+  [[gnu::noinline]] void adjoint_times(Rows<T> a, Columns columns) const {
+    if (tau == T{}) return;
+    for (Index j = columns.begin; j < columns.end; ++j) sums_[j] = T{};
+    for (Index i = span.begin; i < span.end; ++i) {
+      const T weight = conjugated(v[i]);
+      Lines::spread({sums_, 0}, 1, &weight, a[i], columns);
+    }
+    for (Index i = span.begin; i < span.end; ++i) {
+      const T weight = -conjugated(tau) * v[i];
+      Lines::spread(a.from(i), 1, &weight, sums_, columns);
+    }
+  }
+
+  /// a = a H, in the first rows.
+  [[gnu::noinline]] void after(Rows<T> a, Index rows) const {
+    for (Index i = 0; i < rows && tau != T{}; ++i) {
+      T* const row = a[i];
+      T sum{};
+      for (Index j = span.begin; j < span.end; ++j) sum = sum + row[j] * v[j];
+      sum = sum * tau;
+      for (Index j = span.begin; j < span.end; ++j) row[j] = row[j] - sum * conjugated(v[j]);
+    }
+  }
+
+  T* v;
+  T tau{};
+  Columns span{};
+
+ private:
+  using Lines = PlainLines<T>;
+
+  T* sums_;
+};
+
+/// a = Q^H a Q, with zeros below the subdiagonal in the columns of `part`. It calls `visit(k)` after each reflector.
+template <class T>
+void to_hessenberg(Dense<T> a, Columns part, Mirror<T>& mirror, const auto& visit) {
+  for (Index k = part.begin; k + 1 < part.end; ++k) {
+    mirror.clear_column(a, k, {k + 1, part.end});
+    mirror.after(a, part.end);
+    mirror.adjoint_times(a, {k + 1, a.columns()});
+    visit(k);
+  }
+}
+
+/// The Hessenberg form of a Hermitian matrix, of which one triangle is read and written. The upper one is the lower
+/// one of the matrix with its rows and columns reversed. `full` is room for a copy.
+[[gnu::cold]] inline void to_tridiagonal(Dense<Cartesian> a, bool is_lower, Dense<Cartesian> full,
+                                         Mirror<Cartesian>& mirror, Cartesian* const (&lines)[3]) {
+  const auto [diagonal, beside, taus] = lines;
+  const Index n = a.rows;
+  const auto place = [&](Index i, Index count) { return is_lower ? i : count - 1 - i; };
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j <= i; ++j) full[j][i] = conjugate(full[i][j] = a[place(i, n)][place(j, n)]);
+    full[i][i].imag = 0;
+  }
+  to_hessenberg(full, {0, n}, mirror, [&, beside = beside, taus = taus](Index k) {
+    taus[place(k, n - 1)] = mirror.tau;
+    beside[place(k, n - 1)] = full[k + 1][k];
+  });
+  for (Index i = 0; i < n; ++i) {
+    diagonal[place(i, n)] = full[i][i] = Cartesian{full[i][i].real};
+    for (Index j = 0; j <= i; ++j) a[place(i, n)][place(j, n)] = full[i][j];
+  }
+}
+
+/// QR of the columns in the order that takes the longest remainder first. Those that `lead` come before all others.
+[[gnu::cold]] inline void pivoted_qr(Dense<Cartesian> a, const s32* leads, s32* order, Cartesian* taus,
+                                     Mirror<Cartesian>& mirror) {
+  const auto exchange = [&](Index j, Index k) {
+    a.exchange_columns(j, k);
+    std::swap(order[j], order[k]);
+  };
+  Index leading = 0;
+  for (Index j = 0; j < a.columns(); ++j) {
+    order[j] = static_cast<s32>(j + 1);
+    if (leads[j] != 0) exchange(j, leading++);
+  }
+  for (Index k = 0; k < smaller(a.rows, a.columns()); ++k) {
+    Index best = k;
+    double longest = 0;
+    for (Index j = k; j < a.columns() && k >= leading; ++j) {
+      const double length = length_of(a[k] + j, a.rows - k, a.step);
+      if (length > longest) best = j;
+      if (length > longest) longest = length;
+    }
+    exchange(k, best);
+    mirror.clear_column(a, k, {k, a.rows});
+    mirror.adjoint_times(a, {k + 1, a.columns()});
+    taus[k] = mirror.tau;
+  }
+}
+
+/// Multiplies `c` by the product Q of so many reflectors, or by its adjoint.
+[[gnu::cold]] inline void multiply_by_reflectors(Dense<Cartesian> reflectors, Span<const Cartesian> taus, bool is_left,
+                                                 bool is_adjoint, Dense<Cartesian> c, Mirror<Cartesian>& mirror) {
+  const bool goes_forwards = is_left == is_adjoint;
+  for (Index step = 0; step < taus.size(); ++step) {
+    const Index k = goes_forwards ? step : taus.size() - 1 - step;
+    mirror.take(reflectors, k, {k, reflectors.rows}, goes_forwards ? taus[k] : conjugate(taus[k]));
+    is_left ? mirror.adjoint_times(c, {0, c.columns()}) : mirror.after(c, c.rows);
+  }
+}
+
+}  // namespace xshape::detail::reference::factor
+
+// ===================================== xshape/reference/linear_algebra/schur.hpp =====================================
+// The Schur form A = Z T Z^H of any square matrix, by the implicitly shifted QR iteration.
+//
+// A real matrix stays real: each sweep takes a shift and its conjugate at once, and each pair of complex eigenvalues is
+// left as a 2x2 block with equal elements on its diagonal.
+
+namespace xshape::detail::reference::factor {
+
+/// T is double or Cartesian.
+template <class T>
+class Schur {
+ public:
+  /// `t` holds the matrix. `z` has no rows if it is not wanted. `epsilon` is that of the caller's elements.
+  Schur(Dense<T> t, Dense<T> z, Mirror<T> mirror, double epsilon) : t_(t), z_(z), mirror_(mirror), epsilon_(epsilon) {}
+
+  /// False if the iteration takes longer than it ever should.
+  [[gnu::cold]] bool factorise() {
+    z_.set_identity();
+    to_hessenberg(t_, {0, n_}, mirror_, [&](Index k) {
+      mirror_.after(z_, z_.rows);
+      for (Index i = k + 2; i < n_; ++i) t_[i][k] = T{};
+    });
+    for (Index last = n_ - 1, sweeps = 0; last > 0;) {
+      Index first = last;
+      while (first > 0 && !is_negligible(first)) --first;
+      if (first > 0) t_[first][first - 1] = T{};
+      if (last - first < shifts) {
+        if constexpr (is_real<T>)
+          if (first < last) standardise(first);
+        last = first - 1;
+        sweeps = 0;
+      } else if (++sweeps > 30 * larger(n_, 10)) {
+        return false;
+      } else {
+        sweep(first, last, sweeps % 10 == 0 ? unusual_shift(last) : nearer_eigenvalue(last));
+      }
+    }
+    return true;
+  }
+
+ private:
+  static constexpr Index shifts = is_real<T> ? 2 : 1;  // in a sweep
+
+  /// Whether the element left of the diagonal can be dropped. The last test, Ahues and Tisseur's, keeps small
+  /// eigenvalues accurate.
+  bool is_negligible(Index k) const {
+    const double below = size_of(t_[k][k - 1]);
+    if (below < 0x1p-900) return true;
+    double around = size_of(t_[k - 1][k - 1]) + size_of(t_[k][k]);
+    if (around == 0) around = (k > 1 ? size_of(t_[k - 1][k - 2]) : 0) + (k + 1 < n_ ? size_of(t_[k + 1][k]) : 0);
+    if (below > epsilon_ * around) return false;
+    const double effect = below / around * size_of(t_[k - 1][k]);
+    return effect < 0x1p-900 ||
+           effect <= epsilon_ * (size_of(t_[k][k]) / around) * size_of(t_[k - 1][k - 1] - t_[k][k]);
+  }
+
+  /// Of the 2x2 block that ends at `k`, the one nearer to its last element.
+  Cartesian nearer_eigenvalue(Index k) const {
+    const double scale = size_of(t_[k - 1][k - 1]) + size_of(t_[k - 1][k]) + size_of(t_[k][k - 1]) + size_of(t_[k][k]);
+    const Cartesian half = parts(t_[k - 1][k - 1] - t_[k][k]) * (0.5 / scale);
+    const Cartesian across = parts(t_[k - 1][k]) * (1 / scale) * (parts(t_[k][k - 1]) * (1 / scale));
+    if (across == Cartesian{}) return parts(t_[k][k]);
+    const Cartesian root = c_function(Opcode::sqrt, half * half + across);
+    const Cartesian divisor = (half * conjugate(root)).real < 0 ? half - root : half + root;
+    return parts(t_[k][k]) - quotient(across, divisor) * scale;
+  }
+
+  /// It breaks the cycle that a permutation matrix would fall into.
+  Cartesian unusual_shift(Index k) const {
+    return parts(t_[k][k]) + Cartesian{0.75, 0.66} * (size_of(t_[k][k - 1]) + (k > 1 ? size_of(t_[k - 1][k - 2]) : 0));
+  }
+
+  /// Starts with the first column of the shifted matrix, and chases the bulge that this makes down to the last row.
+  void sweep(Index first, Index last, Cartesian shift) {
+    T* const v = mirror_.v + first;
+    const Cartesian corner = parts(t_[first][first]) - shift;
+    if constexpr (is_real<T>) {
+      const double scale = size_of(corner) + size_of(t_[first + 1][first]);
+      const double below = t_[first + 1][first] / scale;
+      v[0] = below * t_[first][first + 1] + (corner * (1 / scale) * conjugate(corner)).real;
+      v[1] = below * (corner.real + t_[first + 1][first + 1] - shift.real);
+      v[2] = below * t_[first + 2][first + 1];
+    } else {
+      v[0] = corner;
+      v[1] = t_[first + 1][first];
+    }
+    for (Index k = first; k < last; ++k) {
+      const Columns span{k, smaller(k + shifts, last) + 1};
+      for (Index i = k; i < span.end && k > first; ++i) mirror_.v[i] = std::exchange(t_[i][k - 1], T{});
+      const double image = mirror_.aim(span);
+      if (k > first) t_[k][k - 1] = from_real<T>(image);
+      mirror_.adjoint_times(t_, {k, n_});
+      mirror_.after(t_, smaller(span.end, last) + 1);
+      mirror_.after(z_, z_.rows);
+    }
+  }
+
+  /// Makes the real block at `k` triangular, or if its eigenvalues are complex, makes its diagonal elements equal.
+  void standardise(Index k) const {
+    double &a = t_[k][k], &b = t_[k][k + 1], &c = t_[k + 1][k], &d = t_[k + 1][k + 1];
+    const double scale = magnitude(a - d) + magnitude(b) + magnitude(c);
+    const auto half = [&] { return (a - d) / (2 * scale); };
+    const auto discriminant = [&] { return half() * half() + b / scale * (c / scale); };
+    if (discriminant() < 0 && a != d) {
+      const double sum = (b + c) / scale;
+      const double length = magnitude(Cartesian{sum, 2 * half()});
+      turn(k, Turn(length + magnitude(sum), -2 * half() * with_sign_of(1, sum)));
+      a = d = (a + d) / 2;
+    }
+    if (discriminant() < 0) return;
+    turn(k, Turn(half() + with_sign_of(square_root(discriminant()), half()), c / scale));
+    c = 0;
+  }
+
+  /// Rows k and k + 1, and those columns.
+  void turn(Index k, const Turn& by) const {
+    const double turns[] = {by.cosine, by.sine};
+    PlainLines<T>::rotate(t_.from(k, k), 1, turns, n_ - k);
+    for (const Dense<T>& matrix : {Dense<T>{t_, k + 2}, z_})
+      for (Index i = 0; i < matrix.rows; ++i) PlainLines<T>::rotate({matrix[i] + k, 1}, 1, turns, 1);
+  }
+
+  Dense<T> t_;
+  Dense<T> z_;
+  Mirror<T> mirror_;
+  double epsilon_;
+  Index n_ = t_.rows;
+};
+
+}  // namespace xshape::detail::reference::factor
+
+// ================================= xshape/reference/linear_algebra/eigenvectors.hpp ==================================
+// Eigenvalues and eigenvectors of any square matrix: it is balanced, brought to its Schur form, and the vectors of that
+// form are found by substitution.
+
+namespace xshape::detail::reference::factor {
+
+/// The rows of a balanced matrix. Each was the row `origin`, and was divided by `scale`.
+struct BalancedRow {
+  Index origin;
+  double scale;
+};
+
+/// Exchanges rows, and the same columns, to set aside the eigenvalues that the zeros give away. Gives what remains.
+[[gnu::cold]] inline Columns isolate_eigenvalues(Dense<Cartesian> a, BalancedRow* rows) {
+  Columns rest{0, a.rows};
+  const auto is_alone = [&](Index k, Index down, Index across) {
+    for (Index j = rest.begin; j < rest.end; ++j)
+      if (j != k && a.data[k * down + j * across] != Cartesian{}) return false;
+    return true;
+  };
+  const auto exchange = [&](Index i, Index k) {
+    a.exchange_rows(i, k);
+    a.exchange_columns(i, k);
+    std::swap(rows[i], rows[k]);
+  };
+  for (Index before = -1; before != rest.end;) {
+    before = rest.end;
+    for (Index i = before - 1; i >= 0; --i)
+      if (is_alone(i, a.step, 1)) exchange(i, --rest.end);
+  }
+  for (Index before = -1; before != rest.begin;) {
+    before = rest.begin;
+    for (Index j = before; j < rest.end; ++j)
+      if (is_alone(j, 1, a.step)) exchange(j, rest.begin++);
+  }
+  return rest;
+}
+
+/// Scales by powers of two, which round nothing, until each row is about as long as its column.
+[[gnu::cold]] inline void equalise(Dense<Cartesian> a, Columns part, BalancedRow* rows) {
+  for (bool has_changed = true; std::exchange(has_changed, false);) {
+    for (Index k = part.begin; k < part.end; ++k) {
+      const double column = length_of(a[part.begin] + k, part.end - part.begin, a.step);
+      const double row = length_of(a[k] + part.begin, part.end - part.begin, 1);
+      double factor = 1;
+      while (column * factor < row / factor / 2 && rows[k].scale * factor < 0x1p200) factor *= 2;
+      while (column * factor / 2 >= row / factor && rows[k].scale * factor > 0x1p-200) factor /= 2;
+      if (column == 0 || row == 0 || column * factor + row / factor >= 0.95 * (column + row)) continue;
+      for (Index j = 0; j < a.rows; ++j) {
+        a[k][j] = a[k][j] * (1 / factor);
+        a[j][k] = a[j][k] * factor;
+      }
+      rows[k].scale *= factor;
+      has_changed = true;
+    }
+  }
+}
+
+/// The factors of a balanced matrix. Those of a real one are real.
+class SchurForm {
+ public:
+  SchurForm(Dense<Cartesian> t, Dense<Cartesian> z, bool is_real, double epsilon)
+      : t_(t), z_(z), is_real_(is_real), epsilon_(epsilon) {}
+
+  /// Of a pair, the first has the positive imaginary part.
+  Cartesian eigenvalue(Index k) const {
+    if (starts_pair(k - 1)) return conjugate(eigenvalue(k - 1));
+    if (!starts_pair(k)) return t_[k][k];
+    return {t_[k][k].real, square_root(size_of(t_[k][k + 1])) * square_root(size_of(t_[k + 1][k]))};
+  }
+
+  /// Each column of `vectors` becomes a right eigenvector of the matrix before it was balanced. `x` is room for one.
+  [[gnu::cold]] void find_vectors(Dense<Cartesian> vectors, const BalancedRow* rows, Cartesian* x) const {
+    for (Index k = 0; k < n_; ++k) {
+      if (starts_pair(k - 1)) {
+        for (Index i = 0; i < n_; ++i) vectors[i][k] = conjugate(vectors[i][k - 1]);
+        continue;
+      }
+      const Index end = substitute(k, x);
+      for (Index i = 0; i < n_; ++i) vectors[rows[i].origin][k] = product(z_[i], x, {0, end}) * rows[i].scale;
+      normalise(vectors, k);
+    }
+  }
+
+  /// Becomes the form of the adjoint, whose right vectors are the left ones of this, in reverse order.
+  [[gnu::cold]] void take_adjoint(BalancedRow* rows) const {
+    for (Index i = 0; i < n_; ++i) {
+      for (Index j = 0; j < n_ - 1 - i; ++j) std::swap(t_[i][j], t_[n_ - 1 - j][n_ - 1 - i]);
+      if (2 * i + 1 < n_) z_.exchange_columns(i, n_ - 1 - i);
+      rows[i].scale = 1 / rows[i].scale;
+    }
+    for (Index i = 0; i < n_ * n_; ++i) t_.data[i] = conjugate(t_.data[i]);
+  }
+
+ private:
+  bool starts_pair(Index k) const { return k >= 0 && k + 1 < n_ && t_[k + 1][k] != Cartesian{}; }
+
+  [[gnu::noinline, gnu::hot]] static Cartesian product(const Cartesian* row, const Cartesian* x, Columns columns) {
+    Cartesian sum;
+    for (Index j = columns.begin; j < columns.end; ++j) sum = sum + row[j] * x[j];
+    return sum;
+  }
+
+  /// Solves (T - eigenvalue k) x = 0. The elements from the returned index on are zeros, and are not written.
+  Index substitute(Index k, Cartesian* x) const {
+    const Cartesian value = eigenvalue(k);
+    const Index end = starts_pair(k) ? k + 2 : k + 1;
+    x[k] = {1};
+    if (starts_pair(k)) {
+      const double above = t_[k][k + 1].real, below = t_[k + 1][k].real;
+      const bool is_upper_larger = magnitude(above) >= magnitude(below);
+      x[k] = {is_upper_larger ? 1 : -value.imag / below};
+      x[k + 1] = {0, is_upper_larger ? value.imag / above : 1};
+    }
+    // A repeated eigenvalue would have it divide by zero.
+    const double least = float_binary(Opcode::maximum, epsilon_ * size_of(value), 0x1p-300);
+    const auto nonzero = [](Cartesian divisor, double floor) {
+      return size_of(divisor) < floor ? Cartesian{floor} : divisor;
+    };
+    for (Index j = k - 1; j >= 0; --j) {
+      const Cartesian lower = -product(t_[j], x, {j + 1, end}), d = t_[j][j] - value;
+      if (starts_pair(j - 1)) {
+        const Cartesian upper = -product(t_[j - 1], x, {j + 1, end}), b = t_[j - 1][j], c = t_[j][j - 1];
+        const Cartesian determinant = nonzero(d * d - b * c, least * (size_of(b) + size_of(c) + size_of(d)));
+        x[j] = quotient(d * lower - c * upper, determinant);
+        x[j - 1] = quotient(d * upper - b * lower, determinant);
+        --j;
+      } else {
+        x[j] = quotient(lower, nonzero(d, least));
+      }
+      if (const double size = size_of(x[j]) + size_of(x[j + 1]); size > 0x1p100)
+        for (Index i = j; i < end; ++i) x[i] = x[i] * (1 / size);
+    }
+    return end;
+  }
+
+  /// To length 1, with a real number as the largest element. That of a real matrix keeps the sign of its real part.
+  void normalise(Dense<Cartesian> vectors, Index k) const {
+    Index largest = 0;
+    for (Index i = 0; i < n_; ++i)
+      if (magnitude(vectors[i][k]) > magnitude(vectors[largest][k])) largest = i;
+    const Cartesian pivot = vectors[largest][k];
+    const double sign = is_real_ ? with_sign_of(1, pivot.real) : 1;
+    const Cartesian factor = conjugate(pivot) * (sign / magnitude(pivot)) * (1 / length_of(vectors[0] + k, n_, n_));
+    for (Index i = 0; i < n_; ++i) vectors[i][k] = vectors[i][k] * factor;
+    vectors[largest][k].imag = 0;
+  }
+
+  Dense<Cartesian> t_;
+  Dense<Cartesian> z_;
+  bool is_real_;
+  double epsilon_;
+  Index n_ = t_.rows;
+};
+
+}  // namespace xshape::detail::reference::factor
+
+// =================================== xshape/reference/linear_algebra/imported.hpp ====================================
+// The routines that only imported modules call. A program that parses none has none of this code.
+
+namespace xshape::detail::reference {
+
+namespace factor {
+
+/// Elimination with row exchanges, in place. Row i holds below[i], diagonal[i] and above[i]. Gives the number of the
+/// first pivot that is 0, counting from 1, or else 0.
+inline s32 eliminate_tridiagonal(Cartesian* below, Cartesian* diagonal, Cartesian* above, Dense<Cartesian> b) {
+  const Index n = b.rows;
+  Cartesian* const beyond = below + 1;  // each element that is eliminated makes room for one of U's third diagonal
+  for (Index i = 0; i < n; ++i) {
+    if (i + 1 == n) return diagonal[i] == Cartesian{} ? static_cast<s32>(n) : 0;
+    Cartesian upper[] = {diagonal[i], above[i], {}};
+    Cartesian lower[] = {below[i + 1], diagonal[i + 1], i + 2 < n ? above[i + 1] : Cartesian{}};
+    if (size_of(lower[0]) > size_of(upper[0])) {
+      std::swap(upper, lower);
+      b.exchange_rows(i, i + 1);
+    }
+    if (upper[0] == Cartesian{}) return static_cast<s32>(i + 1);
+    const Cartesian factor = -quotient(lower[0], upper[0]);
+    diagonal[i] = upper[0];
+    above[i] = upper[1];
+    beyond[i] = upper[2];
+    diagonal[i + 1] = lower[1] + factor * upper[1];
+    if (i + 2 < n) above[i + 1] = lower[2] + factor * upper[2];
+    Exact::spread(b.from(i + 1), 1, &factor, b[i], {0, b.columns()});
+  }
+  return 0;
+}
+
+/// What is left to do after that.
+inline void substitute_tridiagonal(const Cartesian* beyond, const Cartesian* diagonal, const Cartesian* above,
+                                   Dense<Cartesian> b) {
+  for (Index i = b.rows - 1; i >= 0; --i) {
+    const Cartesian inverse = quotient(Cartesian{1}, diagonal[i]);
+    for (Index j = 0; j < b.columns(); ++j) {
+      Cartesian rest = b[i][j];
+      if (i + 1 < b.rows) rest = rest - above[i] * b[i + 1][j];
+      if (i + 2 < b.rows) rest = rest - beyond[i] * b[i + 2][j];
+      b[i][j] = rest * inverse;
+    }
+  }
+}
+
+class ImportedRoutine {
+ public:
+  /// Besides the items, there is room for three lines, and for two copies of a lone matrix.
+  static constexpr Checked bytes(const Call& call) {
+    const Index n = call.operands.size() == 1 ? call.operands[0].sizes.back() : 0;
+    return Items::bytes(call.operands, call.results) +
+           (Checked(n) * n * 2 + Checked(longest(call)) * 3) * Index{sizeof(Cartesian)};
+  }
+
+  explicit ImportedRoutine(const Call& call)
+      : routine_(lapack_of(call.attributes).routine),
+        options_{call.attributes.get<std::string_view>(Key::backend_config)},
+        type_(call.operands[0].type),
+        last_result_(call.results.size() - 1),
+        longest_(longest(call)),
+        items_(call.operands, call.results, call.scratch) {}
+
+  [[gnu::cold]] void run() const {
+    items_.for_each([this] { compute(); });
+  }
+
+ private:
+  static constexpr Index longest(const Call& call) {
+    Index most = 0;
+    for (const View& operand : call.operands)
+      for (Index i = larger(operand.rank() - 2, 0); i < operand.rank(); ++i) most = larger(most, operand.sizes[i]);
+    return most;
+  }
+
+  static Dense<Cartesian> matrix(const View& view) {
+    return {{reinterpret_cast<Cartesian*>(view.data), view.sizes[1]}, view.sizes[0]};
+  }
+  Cartesian* line(Index result) const { return static_cast<Cartesian*>(items_.results()[result]); }
+  s32& status() const { return *static_cast<s32*>(items_.results()[last_result_]); }
+
+  Cartesian* spare_line(Index i) const { return items_.spare() + i * longest_; }
+  Dense<Cartesian> spare_matrix(Index i) const {
+    const Index n = items_.operand(0).sizes[0];
+    return {{spare_line(3) + i * n * n, n}, n};
+  }
+
+  /// Most results start as copies of the operands.
+  [[gnu::cold]] void compute() const {
+    for (Index i = 0; i <= last_result_; ++i) fill(items_.result(i), {});
+    if (routine_ == Routine::gees || routine_ == Routine::geev) return eigenvalues();
+    for (Index i = 0; i < (routine_ == Routine::gtsv ? 4 : 1); ++i)
+      copy_elements(items_.operand(routine_ == Routine::ormqr ? 2 : i), items_.result(i));
+    const Dense<Cartesian> a = matrix(items_.result(routine_ == Routine::gtsv ? 3 : 0));
+    Mirror<Cartesian> mirror(spare_line(0), longest_);
+    switch (routine_) {
+      case Routine::geqp3:
+        return pivoted_qr(a, static_cast<const s32*>(items_.operands()[1]), static_cast<s32*>(items_.results()[1]),
+                          line(2), mirror);
+      case Routine::ormqr:
+        return multiply_by_reflectors(matrix(items_.operand(0)),
+                                      {static_cast<const Cartesian*>(items_.operands()[1]), items_.operand(1).size()},
+                                      options_["left"] != 0, options_["transpose"] != 0, a, mirror);
+      case Routine::gehrd:
+        return to_hessenberg(a, {options_["low"] - 1, options_["high"]}, mirror,
+                             [&](Index k) { line(1)[k] = mirror.tau; });
+      case Routine::sytrd:
+        return to_tridiagonal(a, options_["uplo"] != 'U', spare_matrix(0), mirror, {line(1), line(2), line(3)});
+      default:
+        status() = eliminate_tridiagonal(line(0), line(1), line(2), a);
+        if (status() == 0) substitute_tridiagonal(line(0) + 1, line(1), line(2), a);
+    }
+  }
+
+  /// The matrix is first scaled by a power of two, so that no square of an element overflows.
+  [[gnu::cold]] void eigenvalues() const {
+    const Dense<Cartesian> t = matrix(items_.operand(0));
+    const Index n = t.rows;
+    const double largest = largest_size(Exact{}, t.data, {0, n * n});
+    if (!is_finite(largest)) return give_up();
+    const double scale = largest == 0 ? 1 : __builtin_ldexp(1.0, __builtin_ilogb(largest));
+    Exact::divide(t.data, {scale}, {0, n * n});
+
+    BalancedRow* const rows = reinterpret_cast<BalancedRow*>(spare_line(2));
+    for (Index i = 0; i < n; ++i) rows[i] = {i, 1};
+    const Columns rest = isolate_eigenvalues(t, rows);
+    if (routine_ == Routine::geev) equalise(t, rest, rows);
+
+    Dense<Cartesian> z = spare_matrix(0);
+    if (!wants("mode") && !wants("compute_left") && !wants("compute_right")) z.rows = 0;
+    if (!(is_complex(type_) ? Schur(t, z, {spare_line(0), n}, epsilon()).factorise() : real_schur(t, z)))
+      return give_up();
+
+    const SchurForm form(t, z, !is_complex(type_), epsilon());
+    const Index values = routine_ == Routine::gees ? 2 : 0;
+    for (Index k = 0; k < n; ++k) {
+      line(values)[k] = form.eigenvalue(k) * scale;
+      if (!is_complex(type_)) line(values + 1)[k] = {line(values)[k].imag};
+    }
+    if (routine_ == Routine::geev) return eigenvectors(form, rows);
+    for (Index i = 0; i < n * n; ++i) line(0)[i] = t.data[i] * scale;
+    for (Index i = 0; i < z.rows; ++i) Workspace<Exact>::copy_row(z[i], line(1) + rows[i].origin * n, n);
+  }
+
+  bool wants(std::string_view vectors) const { return options_[vectors] == 'V'; }
+  double epsilon() const { return real_type(type_) == ElementType::f32 ? 0x1p-24 : 0x1p-52; }
+
+  /// On copies of the real parts.
+  bool real_schur(Dense<Cartesian> t, Dense<Cartesian> z) const {
+    const Index n = t.rows;
+    double* const parts = reinterpret_cast<double*>(spare_matrix(1).data);
+    for (Index i = 0; i < n * n; ++i) parts[i] = t.data[i].real;
+    const Mirror<double> mirror(reinterpret_cast<double*>(spare_line(0)), n);
+    if (!Schur<double>({{parts, n}, n}, {{parts + n * n, n}, z.rows}, mirror, epsilon()).factorise()) return false;
+    for (Index i = 0; i < n * n; ++i) t.data[i] = {parts[i]};
+    for (Index i = 0; i < z.rows * n; ++i) z.data[i] = {parts[n * n + i]};
+    return true;
+  }
+
+  void eigenvectors(const SchurForm& form, BalancedRow* rows) const {
+    if (wants("compute_right")) form.find_vectors(matrix(items_.result(last_result_ - 1)), rows, spare_line(0));
+    if (!wants("compute_left")) return;
+    const Dense<Cartesian> left = matrix(items_.result(last_result_ - 2));
+    form.take_adjoint(rows);
+    form.find_vectors(left, rows, spare_line(0));
+    for (Index j = 0; j < left.rows / 2; ++j) left.exchange_columns(j, left.rows - 1 - j);
+  }
+
+  void give_up() const {
+    for (Index i = 0; i < last_result_; ++i) fill(items_.result(i), Number::of_complex(not_a_number, not_a_number));
+    status() = 1;
+  }
+
+  Routine routine_;
+  LapackOptions options_;
+  ElementType type_;
+  Index last_result_;
+  Index longest_;
+  Items items_;
+};
+
+}  // namespace factor
+
+constexpr Checked any_lapack_scratch(const Call& call) {
+  return is_imported(lapack_of(call.attributes).routine) ? factor::ImportedRoutine::bytes(call) : lapack_scratch(call);
+}
+
+inline Result<void> any_lapack(const Call& call) {
+  if (!is_imported(lapack_of(call.attributes).routine)) return lapack(call);
+  factor::ImportedRoutine(call).run();
+  return {};
+}
+
+}  // namespace xshape::detail::reference
+
 // ============================================= xshape/kernels/supply.hpp =============================================
 // The code that a reach brings into a program: its rules, its evaluators and its kernels.
 
@@ -39789,6 +41504,8 @@ struct Definitions {
       if (!opcodes.contains(op.opcode)) continue;
       *next = {op.opcode, rule_of(op.opcode)};
       if (purpose == Purpose::running) next->evaluator = reference::evaluator_of(op.opcode);
+      if constexpr (purpose == Purpose::running && opcodes == OpcodeSet::all())  // as for a module that was parsed
+        if (op.opcode == Opcode::custom_call) next->evaluator = {reference::any_lapack, reference::any_lapack_scratch};
       ++next;
     }
   }
@@ -39875,6 +41592,7 @@ struct Instruction {
   std::int64_t number = -1;  // a parameter's number; a constant's place in the module, or -1 if its text was {...}
   // Of a call that needs its operands' `dyn` sizes: `specialize` has this record it once they are known.
   std::int64_t (*expansion)(Recorder& recorder, const Instruction& call) = nullptr;
+  Owner unsized{};  // the Unsized that such a call was read from, if any
   // Of a copy: what a run requires of the actual sizes, beyond what HLO can say.
   Result<void> (*guard)(const DynShape& actual) = nullptr;
   Shared<UserOp> user_op{};  // of a custom call that needs no handler
@@ -39883,6 +41601,11 @@ struct Instruction {
   Text annotations{};     // attributes that only XLA heeds, as text: `, sharding={replicated}, channel_id=1`
   std::int64_t line = 0;  // in the module's text; 0 if it was built
   std::int64_t column = 0;
+};
+
+/// A module that a reader keeps in a form of its own, until the sizes are known.
+struct Unsized : Counted {
+  Vector<Instruction> calls_to_user;
 };
 
 constexpr Meaning meaning_of(const Instruction& instruction) {
@@ -39916,7 +41639,7 @@ struct Function {
 /// The code that a module's ops have brought. Nothing that checks, plans or runs it uses any other.
 struct Brought {
   Vector<const kernels::Supply*> supplies{};
-  Result<Literal> (*walk)(const Computation&, Span<const Literal>, const RunOptions&) = nullptr;
+  Result<Literal> (*walk)(const Module&, Span<const Literal>, const RunOptions&, const PlanCache*) = nullptr;
 
   constexpr void add(const kernels::Supply& supply) {
     for (const kernels::Supply* known : supplies)
@@ -39948,7 +41671,8 @@ struct Module {
   Text file{};  // for messages
   Vector<Function> functions{};
   std::int64_t entry = -1;
-  Vector<Literal> constants{};
+  Vector<Text> result_names{};  // one for each array, or none
+  Vector<Constant> constants{};
   std::int64_t replica_count = 1;
   std::int64_t partition_count = 1;
   Text annotations{};  // as an instruction's
@@ -39956,6 +41680,12 @@ struct Module {
   // and only while it fits the entry.
   ProgramShape entry_layout{};
   Brought brought{};
+
+  constexpr ProgramShape program_shape() const {
+    ProgramShape program = functions[entry].program_shape();
+    program.result_names = result_names;
+    return program;
+  }
 };
 
 }  // namespace detail
@@ -39971,7 +41701,7 @@ class Computation {
   constexpr const Text& name() const XSHAPE_LIFETIMEBOUND { return module_.name; }
   constexpr ProgramShape program_shape() const {
     if (empty()) return {};
-    return module_.functions[module_.entry].program_shape();
+    return module_.program_shape();
   }
 
   /// For the library's own use.
@@ -40064,9 +41794,17 @@ inline bool goes_by_target(const Instruction& instruction) {
   return instruction.opcode == Opcode::custom_call && !instruction.user_op;
 }
 
-inline bool is_sharding(const Instruction& instruction) {
+/// These say only where a value is to lie.
+inline bool is_identity_target(std::string_view target) {
+  for (const char* known : {"Sharding", "LayoutConstraint", "annotate_device_placement", "MoveToHost", "MoveToDevice",
+                            "xla.sdy.FuncResultSharding"})
+    if (target == known) return true;
+  return false;
+}
+
+inline bool is_identity_call(const Instruction& instruction) {
   return goes_by_target(instruction) &&
-         instruction.attributes.get<std::string_view>(Key::custom_call_target) == "Sharding";
+         is_identity_target(instruction.attributes.get<std::string_view>(Key::custom_call_target));
 }
 
 /// A custom call that needs no handler. One that the user gives all the same is called in its place.
@@ -40077,7 +41815,22 @@ inline bool is_factorisation(const Instruction& instruction) {
 inline bool calls_the_user(const Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
   return opcode == Opcode::infeed || opcode == Opcode::outfeed ||
-         (goes_by_target(instruction) && !is_sharding(instruction) && !is_factorisation(instruction));
+         (goes_by_target(instruction) && !is_identity_call(instruction) && !is_factorisation(instruction));
+}
+
+/// Those that a run must have handlers for before it starts. A module that JAX exported for several platforms has calls
+/// for each, so there only one that is reached needs a handler.
+[[gnu::cold]] inline Vector<Instruction> calls_to_user(const Module& module) {
+  for (const Instruction& instruction : module.functions[module.entry].instructions)
+    if (instruction.name.starts_with("_platform_index")) return {};
+  Vector<Instruction> calls;
+  for (const Function& function : module.functions) {
+    for (const Instruction& instruction : function.instructions) {
+      if (calls_the_user(instruction)) calls.push_back(instruction);
+      if (instruction.unsized) calls.append(static_cast<const Unsized&>(*instruction.unsized).calls_to_user);
+    }
+  }
+  return calls;
 }
 
 /// Whether running the instruction can call the user. `effects` says that of the functions that it may call.
@@ -40366,7 +42119,7 @@ class Recorder final : public Counted {
   }
   std::int64_t parameter_count() const { return scopes_.back().parameter_count; }
 
-  Id constant(Literal value) {
+  Id constant(Constant value) {
     const DynShape shape = value.shape();
     module.constants.push_back(detail::move(value));
     return add({.opcode = Opcode::constant, .shape = shape, .number = module.constants.size() - 1});
@@ -41305,6 +43058,553 @@ struct CompileOptions {
 
 }  // namespace xshape
 
+// ============================================= xshape/plan/supplies.hpp ==============================================
+// Finds kernels and evaluators in the code that a module's ops have brought.
+
+namespace xshape::detail::plan {
+
+class Supplies {
+ public:
+  [[gnu::cold]] explicit Supplies(const Module& module) : all_(module.brought.supplies) {
+    for (const kernels::Supply* supply : all_) {
+      for (const auto& [opcode, rule, evaluator] : supply->code->definitions)
+        if (supply->evaluated.contains(opcode)) evaluators_[static_cast<int>(opcode)] = &evaluator;
+      if (supply->evaluated == kernels::OpcodeSet::all()) break;  // It alone has every routine of LAPACK.
+    }
+  }
+
+  bool covers(const reference::Call& call) const { return covering(kernels::signature_of(call)) != nullptr; }
+
+  /// What the whole table would choose.
+  kernels::Choice choose(const reference::Call& call) const {
+    const kernels::Signature op = kernels::signature_of(call);
+    if (const kernels::Supply* supply = covering(op)) return supply->code->table.choose(call);
+    raise(not_brought(format("{} from {} to {} by {}", op.opcode, op.operand, op.result, op.reducer)));
+  }
+
+  const reference::Evaluator& evaluator(Opcode opcode) const {
+    const reference::Evaluator* found = evaluators_[static_cast<int>(opcode)];
+    if (found == nullptr) raise(not_brought(info(opcode).name));
+    return *found;
+  }
+
+ private:
+  const kernels::Supply* covering(const kernels::Signature& op) const {
+    for (const kernels::Supply* supply : all_)
+      if (supply->reach.covers(op)) return supply;
+    return nullptr;
+  }
+
+  Span<const kernels::Supply* const> all_;
+  const reference::Evaluator* evaluators_[sizeof op_table / sizeof(OpInfo)]{};
+};
+
+}  // namespace xshape::detail::plan
+
+// ============================================= xshape/plan/dataflow.hpp ==============================================
+// The planner's form of a program: one flat list of nodes that read and write numbered arrays.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace xshape::detail::plan {
+
+using kernels::Role;
+
+/// Whose memory an array is in: the workspace's, the caller's, the module's (while planning) or the plan's.
+enum class Home : std::uint8_t { workspace, argument, literal, constant };
+
+struct Array {
+  ElementType type = ElementType::invalid;
+  Index count = 0;
+  Home home = Home::workspace;
+  Index argument = none;  // counts the inputs, then the outputs
+  std::byte* data = nullptr;
+  bool known = false;  // the same in every run
+  bool is_iota = false;
+  bool is_state = false;  // an argument that is both read and assigned
+  Index writer = none;    // its one node; a variable has none
+  Index depth = 0;        // in how many of the open loops it can change
+  // Of a literal or a constant:
+  bool has_lasting_address = false;  // which stays its own while `owner` lives, or while planning lasts
+  Constant::Life life = Constant::Life::lent;
+  Owner owner{};
+
+  Index bytes() const { return count * byte_width(type); }
+};
+
+/// Which kind of step runs a node.
+enum class Kind : std::uint8_t {
+  literal,
+  kernel,
+  reference,
+  pointer,    // a dynamic-slice that is read where it lies: its result is an argument, whose address the step sets
+  host,       // calls the user: custom-call, infeed and outfeed
+  label,      // is labels[0]
+  branch,     // goes to the label that the operand selects; with no operand, to the only one
+  loop_test,  // goes to labels[0] if the operand is false
+};
+
+struct Node {
+  Kind kind = Kind::reference;
+  Opcode opcode = Opcode::copy;
+  Leaves operands{};
+  Leaves results{};  // whole arrays
+  AttributeMap attributes{};
+  Opcode reducer = Opcode::call;
+  Vector<Index> callees{};
+  Vector<Index> labels{};
+  kernels::Choice choice{};
+  reference::Comparison comparison{};
+  bool multiplies_less = false;
+
+  const Instruction* source = nullptr;
+  Index block = 0;         // no jump enters or leaves between the nodes of one block; `none` if the results are known
+  Index scope = 0;         // the loop body, loop condition or branch that alone can see the results
+  Index before = 0;        // its place in the list, or that of the loop which it need not be in
+  bool essential = false;  // runs even if nothing reads its results
+  std::uint64_t hash = 0;
+
+  bool is(Role role) const { return kind == Kind::kernel && choice.role == role; }
+};
+
+/// A node as kernels and evaluators see it. It refers to the node's attributes.
+class CallOf {
+ public:
+  [[gnu::cold]] explicit CallOf(const Node& node) : call_{node.opcode, node.attributes, {}, {}, node.reducer} {
+    call_.comparison = node.comparison;
+    call_.multiplies_less = node.multiplies_less;
+    views_.append(node.operands);
+    views_.append(node.results);
+    call_.operands = {views_.data(), node.operands.size()};
+    call_.results = {views_.data() + node.operands.size(), node.results.size()};
+  }
+
+  operator const reference::Call&() const { return call_; }
+
+ private:
+  Vector<View> views_;
+  reference::Call call_;
+};
+
+/// Each array is written by one node, except for variables, which only `assign` writes.
+class Dataflow {
+ public:
+  kernels::Choice choose(const Node& node) const { return supplies->choose(CallOf(node)); }
+
+  const Supplies* supplies = nullptr;
+  Vector<Array> arrays;
+  Vector<Node> nodes;
+  const Instruction* source = nullptr;  // new nodes are named after it
+  bool fast_convolution = false;
+  bool is_folded = false;  // the known arrays hold their values
+
+  /// A new array of the sizes of `shape`.
+  [[gnu::cold]] Access declare(Access shape, Home home = Home::workspace, Index argument = none) {
+    if (shape.size() == 0) return shape;
+    shape.array = arrays.size();
+    arrays.push_back({shape.type, shape.size(), home, argument}).depth = loops_.size();
+    return shape;
+  }
+
+  /// Whether `access` reads all of its array, in order.
+  bool is_whole(const Access& access) const {
+    if (access.array == none || access.offset() != 0) return false;
+    return access.type == arrays[access.array].type && access.size() == arrays[access.array].count &&
+           is_row_major(access);
+  }
+
+  bool is_known(const Access& access) const { return access.array == none || arrays[access.array].known; }
+
+  /// The node that computes the array of `access`, if it applies `opcode`.
+  const Node* writer_of(const Access& access, Opcode opcode) const {
+    const Index writer = access.array == none ? none : arrays[access.array].writer;
+    return writer != none && nodes[writer].opcode == opcode ? &nodes[writer] : nullptr;
+  }
+
+  /// The first element, if it can be read now.
+  const std::byte* data_of(const Access& access) const {
+    if (access.array == none) return nullptr;
+    const Array& array = arrays[access.array];
+    return array.home == Home::literal || (array.home == Home::constant && is_folded) ? array.data + access.offset()
+                                                                                      : nullptr;
+  }
+
+  /// The results of a node that has no effect. If an equal node is in sight, they are that node's.
+  [[gnu::cold]] Leaves add(Node node) {
+    if (2 * nodes.size() >= table_.size()) grow_table();
+    node.hash = hash_of(node);
+    Index& slot = slot_of(node);
+    if (slot != none && is_open_[nodes[slot].scope]) return nodes[slot].results;
+
+    const bool known = is_known(node);
+    const Index depth = known ? 0 : outermost_depth(node);
+    for (Access& result : node.results) {
+      result = declare(result);
+      if (result.array == none) continue;
+      arrays[result.array].known = known;
+      arrays[result.array].writer = nodes.size();
+      arrays[result.array].depth = depth;
+    }
+    const Position here = depth < loops_.size() && !known ? loops_[depth] : position();
+    node.source = source;
+    node.block = known ? none : here.block;
+    node.scope = known ? 0 : here.scope;
+    node.before = here.node;
+    slot = nodes.size();
+    return nodes.push_back(detail::move(node)).results;
+  }
+
+  /// An array whose elements are at `data` for as long as planning lasts. Equal scalars are one array.
+  [[gnu::cold]] Access literal(const Access& shape, const std::byte* data) {
+    if (shape.size() == 0) return shape;
+    const bool is_small = shape.size() == 1 && shape.bytes() <= 8;
+    Node node{.kind = Kind::literal, .opcode = Opcode::constant, .results = {shape}};
+    node.attributes.set(Key::literal,
+                        is_small ? read_bits(data, byte_width(shape.type)) : reinterpret_cast<std::uintptr_t>(data));
+    Access result = add(detail::move(node))[0];
+    Array& array = arrays[result.array];
+    if (array.data == nullptr) array.data = const_cast<std::byte*>(data);
+    array.home = Home::literal;
+    return result;
+  }
+
+  [[gnu::cold]] Leaves literals(const Constant& constant) {
+    Leaves leaves;
+    for (const View& view : constant.leaves()) leaves.push_back(literal(dense(view.type, view.sizes), view.data));
+    if (!constant.is_shared() || leaves[0].size() == 1) return leaves;
+    Array& array = arrays[leaves[0].array];
+    array.has_lasting_address = true;
+    array.life = constant.life();
+    array.owner = constant.owner();
+    return leaves;
+  }
+
+  Access zero(ElementType type) {
+    alignas(16) static constexpr std::byte zeros[16]{};
+    return literal(dense(type, {}), zeros);
+  }
+
+  /// A node that keeps its place and always runs. Its results are declared already.
+  [[gnu::cold]] void append(Node node) {
+    if (node.kind == Kind::label || node.kind == Kind::branch || node.kind == Kind::loop_test) ++block_;
+    node.source = source;
+    node.block = block_;
+    node.essential = true;
+    node.before = nodes.size();
+    nodes.push_back(detail::move(node));
+  }
+
+  void assign(const Access& variable, const Access& value) {
+    if (variable.array == none) return;
+    append(copy(value, variable));
+  }
+
+  [[gnu::cold]] Node copy(const Access& from, const Access& to) const {
+    Node node{Kind::kernel, Opcode::copy, {from}, {to}};
+    node.choice = choose(node);
+    return node;
+  }
+
+  /// Until `close_scope` is given the returned number, new nodes are seen only by each other.
+  Index open_scope() {
+    const Index outer = scope_;
+    scope_ = is_open_.size();
+    is_open_.push_back(true);
+    return outer;
+  }
+  void close_scope(Index outer) {
+    is_open_[scope_] = false;
+    scope_ = outer;
+  }
+
+  /// A loop starts here, which assigns these variables. Until it is closed, a node that would give the same results in
+  /// each turn is computed before it.
+  void open_loop(kernels::Range variables) {
+    loops_.push_back(position());
+    for (Index i = variables.begin; i < variables.end; ++i) ++arrays[i].depth;
+  }
+  void close_loop(kernels::Range variables) {
+    loops_.pop_back();
+    for (Index i = variables.begin; i < variables.end; ++i) --arrays[i].depth;
+  }
+
+  /// A branch may never run, so no node leaves one. Returns what to give `close_branches`.
+  Index open_branches() { return std::exchange(least_depth_, loops_.size()); }
+  void close_branches(Index outer) { least_depth_ = outer; }
+
+  /// Moves those nodes before their loops, once all are added.
+  [[gnu::cold]] void hoist() {
+    Vector<Vector<Index>> hoisted;
+    hoisted.resize(nodes.size());
+    for (Index i = 0; i < nodes.size(); ++i)
+      if (nodes[i].before != i) hoisted[nodes[i].before].push_back(i);
+    Vector<Node> ordered;
+    ordered.reserve(nodes.size());
+    for (Index i = 0; i < nodes.size(); ++i) {
+      if (nodes[i].before == i) hoisted[i].push_back(i);
+      for (const Index old : hoisted[i]) {
+        for (const Access& result : nodes[old].results)
+          if (result.array != none && !nodes[old].essential) arrays[result.array].writer = ordered.size();
+        ordered.push_back(detail::move(nodes[old]));
+      }
+    }
+    nodes = detail::move(ordered);
+    table_ = {};
+  }
+
+ private:
+  struct Position {
+    Index node, block, scope;
+  };
+
+  Position position() const { return {nodes.size(), block_, scope_}; }
+
+  /// Neither folding nor hoisting may turn a few elements into many: an outer product or a long iota is cheaper to
+  /// compute again.
+  bool is_worth_keeping(const Node& node) const {
+    constexpr Index always_kept = 4096;
+    Checked read;
+    for (const Access& operand : node.operands)
+      if (operand.array != none) read += arrays[operand.array].count;
+    for (const Access& result : node.results)
+      if (read.overflowed || result.size() > larger(always_kept, read.value)) return false;
+    return true;
+  }
+
+  bool is_known(const Node& node) const {
+    if (node.kind == Kind::literal) return true;
+    for (const Access& operand : node.operands)
+      if (!is_known(operand)) return false;
+    return node.callees.empty() && node.opcode != Opcode::custom_call && is_worth_keeping(node);
+  }
+
+  /// In how many loops the node must stay. A function may never end, and a handler counts its calls.
+  Index outermost_depth(const Node& node) const {
+    if (!node.callees.empty() || node.opcode == Opcode::custom_call || !is_worth_keeping(node)) return loops_.size();
+    Index depth = least_depth_;
+    for (const Access& operand : node.operands)
+      if (operand.array != none) depth = larger(depth, arrays[operand.array].depth);
+    return depth;
+  }
+
+  static std::uint64_t hash_of(const Node& node) {
+    std::uint64_t hash = static_cast<std::uint64_t>(node.opcode);
+    const auto mix = [&hash](Index value) {
+      hash = (hash ^ static_cast<std::uint64_t>(value)) * 0x9E3779B97F4A7C15U;
+      hash ^= hash >> 29;
+    };
+    for (const Leaves* leaves : {&node.operands, &node.results}) {
+      for (const Access& access : *leaves) {
+        mix(access.array);
+        mix(access.offset());
+        for (Index i = 0; i < access.rank(); ++i) mix(access.sizes[i] ^ access.strides[i] << 20);
+      }
+    }
+    for (const Attribute& entry : node.attributes.entries())
+      for (const Index value : entry.values) mix(value);
+    for (const Index callee : node.callees) mix(callee);
+    return hash | 1U;  // 0 marks a node that is not in the table
+  }
+
+  static bool does_the_same(const Node& a, const Node& b) {
+    if (a.hash != b.hash || a.kind != b.kind || a.opcode != b.opcode || a.results.size() != b.results.size())
+      return false;
+    for (Index i = 0; i < a.results.size(); ++i)
+      if (a.results[i].type != b.results[i].type || a.results[i].sizes != b.results[i].sizes) return false;
+    return a.operands == b.operands && a.reducer == b.reducer && a.comparison == b.comparison &&
+           a.attributes == b.attributes && a.callees == b.callees;
+  }
+
+  /// Holds the last node that does the same, or `none`.
+  Index& slot_of(const Node& node) {
+    const Index mask = table_.size() - 1;
+    Index i = static_cast<Index>(node.hash >> 1) & mask;
+    while (table_[i] != none && !does_the_same(nodes[table_[i]], node)) i = (i + 1) & mask;
+    return table_[i];
+  }
+
+  void grow_table() {
+    Index size = 64;
+    while (size <= 4 * nodes.size()) size *= 2;
+    table_ = Vector<Index>::filled(size, none);
+    for (Index i = 0; i < nodes.size(); ++i)
+      if (nodes[i].hash != 0) slot_of(nodes[i]) = i;
+  }
+
+  Vector<Index> table_;  // open addressing; its size is a power of two
+  Vector<bool> is_open_{true};
+  Index scope_ = 0;
+  Index block_ = 0;
+  Vector<Position> loops_;  // where each open one starts
+  Index least_depth_ = 0;
+};
+
+}  // namespace xshape::detail::plan
+
+// ========================================== xshape/plan/constant_store.hpp ===========================================
+// What plans compute from constants: folded arrays and packed weights. The plans for different sizes of one
+// computation share a store, so each such array is made once and held once.
+
+#include <mutex>
+
+namespace xshape::detail::plan {
+
+struct KeptBlock final : Counted {
+  static Result<Shared<KeptBlock>> of(Index bytes, MemoryBudget& budget) {
+    auto block = allocate_block(bytes, budget);
+    if (!block) return block.error();
+    auto* kept = new KeptBlock;
+    kept->block = detail::move(*block);
+    return Shared<KeptBlock>(kept);
+  }
+
+  Block block;
+};
+
+/// Says how an array was made, so that equal recipes give equal bytes.
+struct Recipe {
+  void add(const Dims& list) {
+    numbers.push_back(list.size());
+    numbers.append(list);
+  }
+
+  void add(const Access& access) {
+    add({static_cast<Index>(access.type), access.offset()});
+    add(access.sizes);
+    add(access.strides);
+  }
+
+  /// A large array goes by its address, which no other can have while the recipe holds its owner.
+  void add_address(const Array& array) {
+    add({address_of(array.data), array.bytes()});
+    sources.push_back(array.owner);
+  }
+
+  /// Of a known array, before it is folded. False if that would take too long to say.
+  [[gnu::cold]] bool add_making(const Dataflow& flow, Index number) {
+    constexpr Index longest = 1024;
+    if (number == none) return true;
+    const Array& array = flow.arrays[number];
+    if (array.home == Home::literal && array.has_lasting_address) {
+      add_address(array);
+    } else if (array.home == Home::literal) {
+      numbers.push_back(-array.bytes());
+      for (Index i = 0; i < array.bytes() && numbers.size() < longest; ++i)
+        numbers.push_back(static_cast<Index>(array.data[i]));
+    } else {
+      const Node& node = flow.nodes[array.writer];
+      if (node.results.size() != 1 || node.comparison != reference::Comparison{}) return false;
+      add({static_cast<Index>(node.opcode), static_cast<Index>(node.reducer), node.operands.size(),
+           node.attributes.entries().size()});
+      for (const Attribute& attribute : node.attributes.entries())
+        add(joined({static_cast<Index>(attribute.key)}, attribute.values));
+      add(node.results[0]);
+      for (const Access& operand : node.operands) {
+        add(operand);
+        if (numbers.size() >= longest || !add_making(flow, operand.array)) return false;
+      }
+    }
+    return numbers.size() < longest;
+  }
+
+  Dims numbers;
+  Vector<Owner> sources;
+};
+
+/// Threads may use one at once.
+class ConstantStore {
+ public:
+  /// Empty if there is none.
+  [[gnu::noinline]] Shared<KeptBlock> find(const Recipe& recipe) const {
+    const std::lock_guard lock(mutex_);
+    for (const Entry& entry : entries_)
+      if (entry.recipe.numbers == recipe.numbers) return entry.kept;
+    return {};
+  }
+
+  /// Once the block is filled.
+  [[gnu::noinline]] void add(Recipe recipe, Shared<KeptBlock> kept) {
+    const std::lock_guard lock(mutex_);
+    entries_.push_back({detail::move(recipe), detail::move(kept)});
+  }
+
+  /// Frees what no plan holds.
+  [[gnu::cold]] void drop_unused() {
+    const std::lock_guard lock(mutex_);
+    Vector<Entry> used;
+    for (Entry& entry : entries_)
+      if (!entry.kept->has_one_owner()) used.push_back(detail::move(entry));
+    entries_ = detail::move(used);
+  }
+
+ private:
+  struct Entry {
+    Recipe recipe;
+    Shared<KeptBlock> kept;
+  };
+
+  Vector<Entry> entries_;
+  mutable std::mutex mutex_;
+};
+
+}  // namespace xshape::detail::plan
+
+// ============================================ xshape/exec/plan_cache.hpp =============================================
+// The engines that were last used, for programs that are planned as their sizes become known.
+
+#include <algorithm>
+#include <mutex>
+
+namespace xshape::detail {
+
+/// Threads may use one at once. Its engines share what they compute from constants.
+class PlanCache {
+ public:
+  using Make = Result<Shared<Engine>> (*)(const Module&, const Function&, const CompileOptions&, plan::ConstantStore&);
+
+  PlanCache(CompileOptions options, Make make, std::int64_t capacity)
+      : options_(detail::move(options)), make_(make), capacity_(capacity) {}
+
+  /// The first for which `matches(key, engine)`. Empty if there is none.
+  Shared<Engine> find(const auto& matches) const {
+    const std::lock_guard lock(mutex_);
+    for (Entry& entry : entries_) {
+      if (!matches(entry.key, *entry.engine)) continue;
+      std::rotate(entries_.begin(), &entry, &entry + 1);
+      return entries_[0].engine;
+    }
+    return {};
+  }
+
+  /// Makes the engine of a function, and keeps it in the place of the one that was used longest ago.
+  [[gnu::cold]] Result<Shared<Engine>> add(const Module& module, const Function& function, const Dims& key = {}) const {
+    store_.drop_unused();
+    Result<Shared<Engine>> engine = make_(module, function, options_, store_);
+    if (!engine) return engine;
+    Entry spare{key, *engine};  // The one that it becomes ends after the lock.
+    const std::lock_guard lock(mutex_);
+    if (entries_.size() < capacity_) entries_.push_back({});
+    for (Entry& entry : entries_) std::swap(entry, spare);
+    return engine;
+  }
+
+ private:
+  struct Entry {
+    Dims key;
+    Shared<Engine> engine;
+  };
+
+  CompileOptions options_;
+  Make make_;
+  std::int64_t capacity_;
+  mutable Vector<Entry> entries_;  // from the one that was used last
+  mutable plan::ConstantStore store_;
+  mutable std::mutex mutex_;  // never held while planning or running
+};
+
+}  // namespace xshape::detail
+
 // =============================================== xshape/plan/plan.hpp ================================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // A finished plan: steps, the addresses that each is given, and the loop that runs them.
@@ -41376,7 +43676,7 @@ struct Plan : Counted {
 
   Vector<Entry> entries;
   Vector<Index> labels;  // the entry that each names
-  Vector<Block> constants;
+  Vector<Owner> constants;
   Index argument_count = 0;
   Index table_bytes = 0;
   Index workspace_bytes = 0;  // a multiple of `alignment`
@@ -41441,20 +43741,13 @@ inline Instruction as_routine(const Instruction& call) {
 }
 
 /// `failure`, after the instruction's place in the text or in the user's source.
-inline Error at_its_place(const Module& module, const Instruction& instruction, const Error& failure) {
+inline Error at_its_place(const Text& file, const Instruction& instruction, const Error& failure) {
   const Metadata& source = instruction.metadata;
   if (instruction.line != 0)
     return error("{}{}{}:{}: {}{}",
-                 {module.file, module.file.empty() ? "" : ":", instruction.line, instruction.column, failure,
+                 {file, file.empty() ? "" : ":", instruction.line, instruction.column, failure,
                   source.source_file.empty() ? "" : format(" (from {}:{})", source.source_file, source.source_line)});
   return source.source_file.empty() ? failure : error("{}:{}: {}", {source.source_file, source.source_line, failure});
-}
-
-[[gnu::cold]] inline Result<void> check_element_types(const Instruction& instruction, const DynShape& shape) {
-  if (shape.is_array() && !is_runnable(shape.element_type()))
-    return error("{}: {} elements can be checked but not run", {instruction.opcode, shape.element_type()});
-  for (const DynShape& element : shape.elements()) XSHAPE_RETURN_IF_ERROR(check_element_types(instruction, element));
-  return {};
 }
 
 [[gnu::cold]] inline Result<void> check_one_replica(const Module& module, const Function& function,
@@ -41465,9 +43758,6 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
 
 [[gnu::cold]] inline Result<void> check_runnable(const Module& module, const Function& function,
                                                  const Instruction& instruction) {
-  // An op on tuples has the types of its operands, and looking again would cost the tuple's size each time.
-  if (instruction.opcode == Opcode::tuple || instruction.opcode == Opcode::get_tuple_element) return {};
-  XSHAPE_RETURN_IF_ERROR(check_element_types(instruction, instruction.shape));
   if (involves_replicas(instruction.opcode)) return check_one_replica(module, function, instruction);
   const DynShape& first =
       instruction.operands.empty() ? instruction.shape : function.instructions[instruction.operands[0]].shape;
@@ -41482,12 +43772,13 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
     case Opcode::custom_call:
       if (is_factorisation(instruction))
         return rules::check_lapack(instruction.attributes, function.shapes(instruction.operands), instruction.shape);
-      if (!is_sharding(instruction) || (instruction.operands.size() == 1 && compatible(first, instruction.shape)))
+      if (!is_identity_call(instruction) || (instruction.operands.size() == 1 && compatible(first, instruction.shape)))
         return {};
-      return error("custom-call: Sharding is the identity, so it needs one operand of shape {}", {instruction.shape});
+      return error("custom-call: {} is the identity, so it needs one operand of shape {}",
+                   {instruction.attributes.get<std::string_view>(Key::custom_call_target), instruction.shape});
     case Opcode::bitcast:
-      if (is_nibble(first.element_type()) || is_nibble(instruction.shape.element_type()))
-        return error("bitcast: 4-bit elements are not packed here; use bitcast-convert");
+      if (is_sub_byte(first.element_type()) || is_sub_byte(instruction.shape.element_type()))
+        return error("bitcast: elements of less than a byte are not packed here; use bitcast-convert");
       for (const DynShape* shape : {&first, &instruction.shape})
         if (const std::int64_t bits = shape->layout().element_bits;
             bits != 0 && bits != bit_width(shape->element_type()))
@@ -41502,39 +43793,8 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
   for (const Function& function : module.functions)
     for (const Instruction& instruction : function.instructions)
       if (auto checked = check_runnable(module, function, instruction); !checked)
-        return at_its_place(module, instruction, checked.error());
+        return at_its_place(module.file, instruction, checked.error());
   return {};
-}
-
-inline bool has_handler(Attributes attributes, const RunOptions& options) {
-  return attributes.has(Key::custom_call_target) &&
-         find_handler(options, attributes.get<std::string_view>(Key::custom_call_target)) != nullptr;
-}
-
-/// For an instruction that `calls_the_user`: whether the options hold what it calls.
-inline Result<void> check_handler(const Instruction& instruction, const RunOptions& options) {
-  if (instruction.opcode != Opcode::custom_call) {
-    if (instruction.opcode == Opcode::infeed ? options.infeed : options.outfeed) return {};
-    return error("{}: nothing serves it; set RunOptions::{}", {instruction.opcode, instruction.opcode});
-  }
-  const auto target = instruction.attributes.get<std::string_view>(Key::custom_call_target);
-  if (find_handler(options, target) != nullptr) return {};
-  const std::string_view routine = routine_in(target);
-  return error(
-      "custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls{}",
-      {target, routine == "potrf" || routine == "trsm" ? ", or export StableHLO, in which xshape runs it" : ""});
-}
-
-/// Runs an instruction that has passed `check_handler`, on dense views.
-inline Result<void> call_the_user(const reference::Call& call, const RunOptions& options) {
-  if (call.opcode == Opcode::outfeed) return options.outfeed(call.operands);
-  const auto target = call.attributes.get<std::string_view>(Key::custom_call_target);
-  const auto config = call.attributes.get<std::string_view>(Key::backend_config);
-  Result<void> done = call.opcode == Opcode::infeed
-                          ? options.infeed(call.results)
-                          : find_handler(options, target)->run(CustomCall{target, config, call.operands, call.results});
-  for (const View& result : call.results) reference::make_preds_valid(result);
-  return done;
 }
 
 }  // namespace xshape::detail
@@ -42030,17 +44290,21 @@ Result<Computation> specialize(const Computation& computation, Span<const Axis> 
 
 // ========================================== xshape/exec/dynamic_engines.hpp ==========================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// The engines for what one plan cannot serve: `?` sizes get a plan for each size, and bounded ones the reference walk.
-
-#include <mutex>
+// The engines for what one plan cannot serve. `?` sizes get a plan for each size. Bounded ones may depend on data, so
+// they get the walk, and a plan for each stretch of it.
 
 namespace xshape::detail {
 
 /// Allocates as it runs, and needs no workspace.
 class WalkingEngine final : public Engine {
  public:
-  [[gnu::cold]] WalkingEngine(Computation computation, std::int64_t memory_budget)
-      : Engine(computation.program_shape()), computation_(detail::move(computation)), memory_budget_(memory_budget) {}
+  [[gnu::cold]] WalkingEngine(const Module& module, const CompileOptions& options, PlanCache::Make make)
+      : Engine(module.program_shape()),
+        module_(module),
+        memory_budget_(options.memory_budget),
+        plans_(
+            {.threads = options.threads, .memory_budget = memory_budget_, .fast_convolution = options.fast_convolution},
+            make, most_plans) {}
 
   Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
                    Vector<StepTime>* times) const override {
@@ -42057,8 +44321,7 @@ class WalkingEngine final : public Engine {
     const std::int64_t start = plan::nanoseconds_now();
     const auto result = run(arguments, workspace, options);
     if (!result) return result.error();
-    if (times != nullptr)
-      times->push_back({"the reference walk", 1e-9 * static_cast<double>(plan::nanoseconds_now() - start)});
+    if (times != nullptr) times->push_back({"the walk", 1e-9 * static_cast<double>(plan::nanoseconds_now() - start)});
 
     const Vector<View> leaves = result->leaves();
     for (std::int64_t i = 0; i < leaves.size(); ++i)
@@ -42071,25 +44334,28 @@ class WalkingEngine final : public Engine {
 
   Result<Literal> run(Span<const Literal> arguments, Workspace /*workspace*/,
                       const RunOptions& options) const override {
-    const auto walk = computation_.module().brought.walk;
+    const auto walk = module_.brought.walk;
     if (walk == nullptr) return not_brought("the reference walk");
     RunOptions limited = options;
     if (options.memory_budget <= 0 && memory_budget_ > 0) limited.memory_budget = memory_budget_;
-    return walk(computation_, arguments, limited);
+    return walk(module_, arguments, limited, &plans_);
   }
 
  private:
-  Computation computation_;
+  static constexpr int most_plans = 256;
+
+  Module module_;
   std::int64_t memory_budget_;
+  PlanCache plans_;
 };
 
 /// Keeps the engines of the sizes that were last used.
 class SizingEngine final : public Engine {
  public:
-  using Make = Result<Shared<Engine>> (*)(const Computation&, const CompileOptions&);
-
-  [[gnu::cold]] SizingEngine(Computation computation, const CompileOptions& options, Make make)
-      : Engine(computation.program_shape()), computation_(detail::move(computation)), options_(options), make_(make) {}
+  [[gnu::cold]] SizingEngine(Computation computation, const CompileOptions& options, PlanCache::Make make)
+      : Engine(computation.program_shape()),
+        computation_(detail::move(computation)),
+        plans_(options, make, most_sizes) {}
 
   Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
                    Vector<StepTime>* times) const override {
@@ -42104,24 +44370,18 @@ class SizingEngine final : public Engine {
   }
 
   Result<Shared<Engine>> engine_for(Span<const View> inputs) const override {
-    if (Shared<Engine> engine = cached(inputs)) return engine;
+    if (auto engine = plans_.find([&](const Dims&, const Engine& each) { return serves(each, inputs); })) return engine;
     Vector<DynShape> shapes;
     for (const DynShape& parameter : program_shape.parameters) shapes.push_back(with_sizes_of(parameter, inputs));
     Result<Computation> sized = specialize(computation_, shapes);
     if (sized)  // What waited for its sizes has not been checked.
       if (auto runnable = check_runnable(sized->module()); !runnable) sized = runnable.error();
     if (!sized) return sized.error();
-    auto engine = make_(*sized, options_);
-    if (!engine) return engine;
-
-    Shared<Engine> evicted;  // ends after the lock
-    const std::lock_guard lock(mutex_);
-    evicted = put_first(*engine, cache_size - 1);
-    return engine;
+    return plans_.add(sized->module(), sized->module().functions[sized->module().entry]);
   }
 
  private:
-  static constexpr int cache_size = 16;
+  static constexpr int most_sizes = 16;
 
   static bool serves(const Engine& engine, Span<const View> inputs) {
     for (std::int64_t i = 0; i < inputs.size(); ++i)
@@ -42129,30 +44389,82 @@ class SizingEngine final : public Engine {
     return true;
   }
 
-  /// Returns what was at `from`, and moves the newer entries back to make room for `engine`.
-  Shared<Engine> put_first(Shared<Engine> engine, int from) const {
-    Shared<Engine> old = detail::move(cache_[from]);
-    for (int i = from; i > 0; --i) cache_[i] = detail::move(cache_[i - 1]);
-    cache_[0] = detail::move(engine);
-    return old;
-  }
-
-  Shared<Engine> cached(Span<const View> inputs) const {
-    const std::lock_guard lock(mutex_);
-    for (int i = 0; i < cache_size && cache_[i]; ++i)
-      if (serves(*cache_[i], inputs)) return put_first(cache_[i], i);
-    return {};
-  }
-
   Computation computation_;
-  CompileOptions options_;
-  Make make_;
-  mutable Shared<Engine> cache_[cache_size];
-  mutable std::mutex mutex_;  // never held while planning or running
+  PlanCache plans_;
 };
 
 }  // namespace xshape::detail
 #endif
+
+// ============================================= xshape/plan/handlers.hpp ==============================================
+// The calls that a run makes to the user: whether its options hold them, and making them.
+
+#include <string_view>
+
+namespace xshape {
+namespace detail {
+
+inline bool has_handler(Attributes attributes, const RunOptions& options) {
+  return attributes.has(Key::custom_call_target) &&
+         find_handler(options, attributes.get<std::string_view>(Key::custom_call_target)) != nullptr;
+}
+
+/// What else can be done about a target that JAX is known to write.
+[[gnu::cold]] inline const char* remedy_for(std::string_view target) {
+  const auto has = [&](const char* part) { return target.find(part) != Text::npos; };
+  if (routine_in(target) == "potrf" || routine_in(target) == "trsm")
+    return ", or export StableHLO, in which xshape runs it";
+  if (has("lapack_") || has("blas_")) return ", or export with a newer JAX";
+  if (has("python_cpu_callback")) return ", or export the function without its jax.debug.print or callback";
+  if (has("SPMD")) return ", or export the function without shard_map";
+  for (const char* foreign : {"cusolver", "cublas", "cudnn", "cu_", "hip", "tpu_", "__gpu$", "Eigh", "LuDecomposition"})
+    if (target.starts_with(foreign)) return ", or export with platforms=[\"cpu\"]";
+  return "";
+}
+
+/// For an instruction that `calls_the_user`: whether the options hold what it calls.
+inline Result<void> check_handler(Opcode opcode, Attributes attributes, const RunOptions& options) {
+  if (opcode != Opcode::custom_call) {
+    if (opcode == Opcode::infeed ? options.infeed : options.outfeed) return {};
+    return error("{}: nothing serves it; set RunOptions::{}", {opcode, opcode});
+  }
+  const auto target = attributes.get<std::string_view>(Key::custom_call_target);
+  if (find_handler(options, target) != nullptr) return {};
+  return error("custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls{}",
+               {target, remedy_for(target)});
+}
+
+inline Result<void> check_handlers(const Text& file, Span<const Instruction> calls, const RunOptions& options) {
+  for (const Instruction& call : calls)
+    if (auto checked = check_handler(call.opcode, call.attributes, options); !checked)
+      return at_its_place(file, call, checked.error());
+  return {};
+}
+
+/// On dense views.
+inline Result<void> call_the_user(const reference::Call& call, const RunOptions& options) {
+  XSHAPE_RETURN_IF_ERROR(check_handler(call.opcode, call.attributes, options));
+  if (call.opcode == Opcode::outfeed) return options.outfeed(call.operands);
+  const auto target = call.attributes.get<std::string_view>(Key::custom_call_target);
+  const auto config = call.attributes.get<std::string_view>(Key::backend_config);
+  Result<void> done = call.opcode == Opcode::infeed
+                          ? options.infeed(call.results)
+                          : find_handler(options, target)->run(CustomCall{target, config, call.operands, call.results});
+  for (const View& result : call.results) reference::make_preds_valid(result);
+  return done;
+}
+
+}  // namespace detail
+
+/// The error that any run with these options would give, such as for a custom call that has no handler.
+inline Result<void> check_can_run(const Computation& computation, const RunOptions& options = {}) {
+  if (computation.empty()) return detail::error("check_can_run: the computation is empty");
+  const detail::Module& module = computation.module();
+  XSHAPE_RETURN_IF_ERROR(detail::check_runnable(module));
+  return detail::check_handlers(module.file, detail::calls_to_user(module), options);
+}
+
+}  // namespace xshape
 
 // ========================================== xshape/exec/planned_engine.hpp ===========================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
@@ -42164,22 +44476,21 @@ namespace xshape::detail {
 /// lies after the plan's own workspace: there is always room for those of the outputs, and on demand for the inputs'.
 class PlannedEngine final : public Engine {
  public:
-  [[gnu::cold]] PlannedEngine(const Module& module, Shared<plan::Plan> plan, const CompileOptions& options)
-      : Engine(module.functions[module.entry].program_shape()),
+  [[gnu::cold]] PlannedEngine(const Module& module, const Function& function, Shared<plan::Plan> plan,
+                              const CompileOptions& options)
+      : Engine(function.program_shape()),
         plan_(detail::move(plan)),
         threads_(options.threads),
-        in_place_(options.in_place) {
-    if (options.borrow_fixed) borrowed_ = options.fixed;
+        in_place_(options.in_place),
+        file_(module.file),
+        calls_to_user_(calls_to_user(module)) {
+    program_shape.result_names = module.result_names;
     for (const Vector<DynShape>* shapes : {&input_shapes, &output_shapes})
       for (const DynShape& shape : *shapes) bytes_.push_back(product(shape.sizes()) * byte_width(shape.element_type()));
 
     Checked total = Checked(plan_->workspace_bytes) + alignment + extent_bytes();
     for (std::int64_t i = input_shapes.size(); i < bytes_.size(); ++i) total += aligned(bytes_[i]);
     workspace_bytes = saturated(total);
-
-    for (const Function& function : module.functions)
-      for (const Instruction& instruction : function.instructions)
-        if (calls_the_user(instruction)) calls_to_user_.push_back(instruction);
   }
 
   Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
@@ -42227,8 +44538,7 @@ class PlannedEngine final : public Engine {
   Result<void> check(Span<const View> inputs, Span<const View> outputs, const RunOptions& options) const {
     XSHAPE_RETURN_IF_ERROR(check_views("input", inputs, input_shapes));
     XSHAPE_RETURN_IF_ERROR(check_outputs(outputs, output_shapes));
-    for (const Instruction& instruction : calls_to_user_) XSHAPE_RETURN_IF_ERROR(check_handler(instruction, options));
-    return {};
+    return check_handlers(file_, calls_to_user_, options);
   }
 
   std::int64_t extent_bytes() const { return aligned(bytes_.size() * std::int64_t{sizeof(Overlaps::Extent)}); }
@@ -42276,320 +44586,12 @@ class PlannedEngine final : public Engine {
   Shared<plan::Plan> plan_;
   ParallelFor* threads_;
   Vector<StatePair> in_place_;
-  Vector<FixedParameter> borrowed_;  // keeps alive the values that were handed over
-  Vector<std::int64_t> bytes_;       // of each input, then each output
+  Vector<std::int64_t> bytes_;  // of each input, then each output
+  Text file_;
   Vector<Instruction> calls_to_user_;
 };
 
 }  // namespace xshape::detail
-#endif
-
-// ============================================= xshape/plan/supplies.hpp ==============================================
-// Finds kernels and evaluators in the code that a module's ops have brought.
-
-namespace xshape::detail::plan {
-
-class Supplies {
- public:
-  [[gnu::cold]] explicit Supplies(const Module& module) : all_(module.brought.supplies) {
-    for (const kernels::Supply* supply : all_)
-      for (const auto& [opcode, rule, evaluator] : supply->code->definitions)
-        if (supply->evaluated.contains(opcode)) evaluators_[static_cast<int>(opcode)] = &evaluator;
-  }
-
-  bool covers(const reference::Call& call) const { return covering(kernels::signature_of(call)) != nullptr; }
-
-  /// What the whole table would choose.
-  kernels::Choice choose(const reference::Call& call) const {
-    const kernels::Signature op = kernels::signature_of(call);
-    if (const kernels::Supply* supply = covering(op)) return supply->code->table.choose(call);
-    raise(not_brought(format("{} from {} to {} by {}", op.opcode, op.operand, op.result, op.reducer)));
-  }
-
-  const reference::Evaluator& evaluator(Opcode opcode) const {
-    const reference::Evaluator* found = evaluators_[static_cast<int>(opcode)];
-    if (found == nullptr) raise(not_brought(info(opcode).name));
-    return *found;
-  }
-
- private:
-  const kernels::Supply* covering(const kernels::Signature& op) const {
-    for (const kernels::Supply* supply : all_)
-      if (supply->reach.covers(op)) return supply;
-    return nullptr;
-  }
-
-  Span<const kernels::Supply* const> all_;
-  const reference::Evaluator* evaluators_[sizeof op_table / sizeof(OpInfo)]{};
-};
-
-}  // namespace xshape::detail::plan
-
-// ============================================= xshape/plan/dataflow.hpp ==============================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// The planner's form of a program: one flat list of nodes that read and write numbered arrays.
-
-#include <cstddef>
-#include <cstdint>
-
-namespace xshape::detail::plan {
-
-using kernels::Role;
-
-/// Whose memory an array is in: the workspace's, the caller's, the module's (while planning) or the plan's.
-enum class Home : std::uint8_t { workspace, argument, literal, constant };
-
-struct Array {
-  ElementType type = ElementType::invalid;
-  Index count = 0;
-  Home home = Home::workspace;
-  Index argument = none;  // counts the inputs, then the outputs
-  std::byte* data = nullptr;
-  bool known = false;  // the same in every run
-  bool is_iota = false;
-  bool is_state = false;     // an argument that is both read and assigned
-  bool is_borrowed = false;  // a literal that outlives the plan, and so is neither copied nor packed
-  Index writer = none;       // its one node; a variable has none
-
-  Index bytes() const { return count * byte_width(type); }
-};
-
-/// Which kind of step runs a node.
-enum class Kind : std::uint8_t {
-  literal,
-  kernel,
-  reference,
-  pointer,    // a dynamic-slice that is read where it lies: its result is an argument, whose address the step sets
-  host,       // calls the user: custom-call, infeed and outfeed
-  label,      // is labels[0]
-  branch,     // goes to the label that the operand selects; with no operand, to the only one
-  loop_test,  // goes to labels[0] if the operand is false
-};
-
-struct Node {
-  Kind kind = Kind::reference;
-  Opcode opcode = Opcode::copy;
-  Leaves operands{};
-  Leaves results{};  // whole arrays
-  AttributeMap attributes{};
-  Opcode reducer = Opcode::call;
-  Vector<Index> callees{};
-  Vector<Index> labels{};
-  kernels::Choice choice{};
-  reference::Comparison comparison{};
-  bool multiplies_less = false;
-
-  const Instruction* source = nullptr;
-  Index block = 0;         // no jump enters or leaves between the nodes of one block; `none` if the results are known
-  Index scope = 0;         // the loop body, loop condition or branch that alone can see the results
-  bool essential = false;  // runs even if nothing reads its results
-  std::uint64_t hash = 0;
-
-  bool is(Role role) const { return kind == Kind::kernel && choice.role == role; }
-};
-
-/// A node as kernels and evaluators see it. It refers to the node's attributes.
-class CallOf {
- public:
-  [[gnu::cold]] explicit CallOf(const Node& node) : call_{node.opcode, node.attributes, {}, {}, node.reducer} {
-    call_.comparison = node.comparison;
-    call_.multiplies_less = node.multiplies_less;
-    views_.append(node.operands);
-    views_.append(node.results);
-    call_.operands = {views_.data(), node.operands.size()};
-    call_.results = {views_.data() + node.operands.size(), node.results.size()};
-  }
-
-  operator const reference::Call&() const { return call_; }
-
- private:
-  Vector<View> views_;
-  reference::Call call_;
-};
-
-/// Each array is written by one node, except for variables, which only `assign` writes.
-class Dataflow {
- public:
-  kernels::Choice choose(const Node& node) const { return supplies->choose(CallOf(node)); }
-
-  const Supplies* supplies = nullptr;
-  Vector<Array> arrays;
-  Vector<Node> nodes;
-  const Instruction* source = nullptr;  // new nodes are named after it
-  bool fast_convolution = false;
-  bool is_folded = false;  // the known arrays hold their values
-
-  /// A new array of the sizes of `shape`.
-  [[gnu::cold]] Access declare(Access shape, Home home = Home::workspace, Index argument = none) {
-    if (shape.size() == 0) return shape;
-    shape.array = arrays.size();
-    arrays.push_back({shape.type, shape.size(), home, argument});
-    return shape;
-  }
-
-  /// Whether `access` reads all of its array, in order.
-  bool is_whole(const Access& access) const {
-    if (access.array == none || access.offset() != 0) return false;
-    return access.type == arrays[access.array].type && access.size() == arrays[access.array].count &&
-           is_row_major(access);
-  }
-
-  bool is_known(const Access& access) const { return access.array == none || arrays[access.array].known; }
-
-  /// The node that computes the array of `access`, if it applies `opcode`.
-  const Node* writer_of(const Access& access, Opcode opcode) const {
-    const Index writer = access.array == none ? none : arrays[access.array].writer;
-    return writer != none && nodes[writer].opcode == opcode ? &nodes[writer] : nullptr;
-  }
-
-  /// The first element, if it can be read now.
-  const std::byte* data_of(const Access& access) const {
-    if (access.array == none) return nullptr;
-    const Array& array = arrays[access.array];
-    return array.home == Home::literal || (array.home == Home::constant && is_folded) ? array.data + access.offset()
-                                                                                      : nullptr;
-  }
-
-  /// The results of a node that has no effect. If an equal node is in sight, they are that node's.
-  [[gnu::cold]] Leaves add(Node node) {
-    if (2 * nodes.size() >= table_.size()) grow_table();
-    node.hash = hash_of(node);
-    Index& slot = slot_of(node);
-    if (slot != none && is_open_[nodes[slot].scope]) return nodes[slot].results;
-
-    const bool known = is_worth_folding(node);
-    for (Access& result : node.results) {
-      result = declare(result);
-      if (result.array == none) continue;
-      arrays[result.array].known = known;
-      arrays[result.array].writer = nodes.size();
-    }
-    node.source = source;
-    node.block = known ? none : block_;
-    node.scope = known ? 0 : scope_;
-    slot = nodes.size();
-    return nodes.push_back(detail::move(node)).results;
-  }
-
-  /// An array whose elements are at `data` for as long as planning lasts. Equal scalars are one array.
-  [[gnu::cold]] Access literal(const Access& shape, const std::byte* data, bool is_borrowed = false) {
-    if (shape.size() == 0) return shape;
-    const bool is_small = shape.size() == 1 && shape.bytes() <= 8;
-    Node node{.kind = Kind::literal, .opcode = Opcode::constant, .results = {shape}};
-    node.attributes.set(Key::literal,
-                        is_small ? read_bits(data, byte_width(shape.type)) : reinterpret_cast<std::uintptr_t>(data));
-    Access result = add(detail::move(node))[0];
-    arrays[result.array].home = Home::literal;
-    arrays[result.array].is_borrowed = is_borrowed;
-    arrays[result.array].data = const_cast<std::byte*>(data);
-    return result;
-  }
-
-  Access zero(ElementType type) {
-    alignas(16) static constexpr std::byte zeros[16]{};
-    return literal(dense(type, {}), zeros);
-  }
-
-  /// A node that keeps its place and always runs. Its results are declared already.
-  [[gnu::cold]] void append(Node node) {
-    if (node.kind == Kind::label || node.kind == Kind::branch || node.kind == Kind::loop_test) ++block_;
-    node.source = source;
-    node.block = block_;
-    node.essential = true;
-    nodes.push_back(detail::move(node));
-  }
-
-  void assign(const Access& variable, const Access& value) {
-    if (variable.array == none) return;
-    append(copy(value, variable));
-  }
-
-  [[gnu::cold]] Node copy(const Access& from, const Access& to) const {
-    Node node{Kind::kernel, Opcode::copy, {from}, {to}};
-    node.choice = choose(node);
-    return node;
-  }
-
-  /// Until `close_scope` is given the returned number, new nodes are seen only by each other.
-  Index open_scope() {
-    const Index outer = scope_;
-    scope_ = is_open_.size();
-    is_open_.push_back(true);
-    return outer;
-  }
-  void close_scope(Index outer) {
-    is_open_[scope_] = false;
-    scope_ = outer;
-  }
-
- private:
-  /// Folding may not turn a few constants into many: an outer product or a long iota is cheaper to compute again.
-  bool is_worth_folding(const Node& node) const {
-    constexpr Index always_folded = 4096;
-    if (node.kind == Kind::literal) return true;
-    if (!node.callees.empty() || node.opcode == Opcode::custom_call) return false;
-    Checked read;
-    for (const Access& operand : node.operands) {
-      if (operand.array == none) continue;
-      if (!arrays[operand.array].known) return false;
-      read += arrays[operand.array].count;
-    }
-    for (const Access& result : node.results)
-      if (read.overflowed || result.size() > larger(always_folded, read.value)) return false;
-    return true;
-  }
-
-  static std::uint64_t hash_of(const Node& node) {
-    std::uint64_t hash = static_cast<std::uint64_t>(node.opcode);
-    const auto mix = [&hash](Index value) {
-      hash = (hash ^ static_cast<std::uint64_t>(value)) * 0x9E3779B97F4A7C15U;
-      hash ^= hash >> 29;
-    };
-    for (const Leaves* leaves : {&node.operands, &node.results}) {
-      for (const Access& access : *leaves) {
-        mix(access.array);
-        mix(access.offset());
-        for (Index i = 0; i < access.rank(); ++i) mix(access.sizes[i] ^ access.strides[i] << 20);
-      }
-    }
-    for (const Attribute& entry : node.attributes.entries())
-      for (const Index value : entry.values) mix(value);
-    for (const Index callee : node.callees) mix(callee);
-    return hash | 1U;  // 0 marks a node that is not in the table
-  }
-
-  static bool does_the_same(const Node& a, const Node& b) {
-    if (a.hash != b.hash || a.kind != b.kind || a.opcode != b.opcode || a.results.size() != b.results.size())
-      return false;
-    for (Index i = 0; i < a.results.size(); ++i)
-      if (a.results[i].type != b.results[i].type || a.results[i].sizes != b.results[i].sizes) return false;
-    return a.operands == b.operands && a.reducer == b.reducer && a.comparison == b.comparison &&
-           a.attributes == b.attributes && a.callees == b.callees;
-  }
-
-  /// Holds the last node that does the same, or `none`.
-  Index& slot_of(const Node& node) {
-    const Index mask = table_.size() - 1;
-    Index i = static_cast<Index>(node.hash >> 1) & mask;
-    while (table_[i] != none && !does_the_same(nodes[table_[i]], node)) i = (i + 1) & mask;
-    return table_[i];
-  }
-
-  void grow_table() {
-    Index size = 64;
-    while (size <= 4 * nodes.size()) size *= 2;
-    table_ = Vector<Index>::filled(size, none);
-    for (Index i = 0; i < nodes.size(); ++i)
-      if (nodes[i].hash != 0) slot_of(nodes[i]) = i;
-  }
-
-  Vector<Index> table_;  // open addressing; its size is a power of two
-  Vector<bool> is_open_{true};
-  Index scope_ = 0;
-  Index block_ = 0;
-};
-
-}  // namespace xshape::detail::plan
 #endif
 
 // =============================================== xshape/plan/nodes.hpp ===============================================
@@ -42681,6 +44683,16 @@ inline Access converted(Dataflow& flow, const Access& operand, ElementType type)
   return elementwise(flow, {Kind::reference, Opcode::convert, {operand}, {dense(type, operand.sizes)}});
 }
 
+/// Of operands that have one shape.
+inline Access binary(Dataflow& flow, Opcode opcode, const Access& a, const Access& b) {
+  return elementwise(flow, {Kind::reference, opcode, {a, b}, {dense(a.type, a.sizes)}});
+}
+
+/// One element that outlasts the planning, in the shape of `model`.
+inline Access number(Dataflow& flow, const Access& model, const void* element) {
+  return stretched(flow.literal(dense(model.type, {}), static_cast<const std::byte*>(element)), model.sizes);
+}
+
 /// One line, which is broadcast.
 inline Access iota(Dataflow& flow, const Access& result, Index dimension) {
   const Access line =
@@ -42741,10 +44753,6 @@ class Absorber {
     return other.as(picked(other, {features}));
   }
 
-  Access apply(Opcode opcode, const Access& a, const Access& b) {
-    return elementwise(flow_, {Kind::reference, opcode, {a, b}, {dense(a.type, a.sizes)}});
-  }
-
   /// The last of a chain of such readers is left to add one bias, and the others are left unread.
   [[gnu::cold]] void absorb(Index convolution) {
     const auto dims = flow_.nodes[convolution].attributes.get<ConvDims>();
@@ -42757,9 +44765,10 @@ class Absorber {
       if (constant.array == none) break;
       last = readers_[value.array];
       const Opcode opcode = flow_.nodes[last].opcode;
-      bias = apply(opcode, bias, constant);
+      bias = binary(flow_, opcode, bias, constant);
       if (opcode == Opcode::multiply)
-        weights = apply(opcode, weights, constant.as(spread(constant, weights.sizes, {dims.kernel_output_feature})));
+        weights =
+            binary(flow_, opcode, weights, constant.as(spread(constant, weights.sizes, {dims.kernel_output_feature})));
     }
     if (last == convolution || !flow_.is_known(bias) || !flow_.is_known(weights)) return;
     flow_.nodes[convolution].operands[1] = weights;
@@ -42844,7 +44853,8 @@ class Fuser {
  private:
   /// Bounds a group's registers, and how many arrays it keeps alive by running late.
   static constexpr Index most_members = 192;
-  static constexpr Index most_streams = 16;
+  static constexpr Index most_streams = 32;
+  static constexpr Index least_shared = 64;
 
   struct Reader {
     Index group = none;
@@ -42870,6 +44880,7 @@ class Fuser {
       const Readers readers = readers_[node.results[0].array];
       if (node.is(Role::product) ? join_as_matrix(readers, index) : join(readers, index)) return;
     }
+    if (node.is(Role::map) && join_as_sibling(index)) return;
     if (!runs_of(node).empty() && join_in_runs(readers_[node.results[0].array], index)) return;
     groups_.push_back({index});
     note_operands(node, groups_.size() - 1);
@@ -42907,20 +44918,41 @@ class Fuser {
   }
 
   bool join(const Readers& readers, Index index) {
+    return can_feed(readers.earliest, flow_.nodes[index]) && become_member(readers.earliest, index, readers.count > 1);
+  }
+
+  /// Joins the group that would run right after it, if that does not read it, but does read one of its operands.
+  bool join_as_sibling(Index index) {
+    const Node& node = flow_.nodes[index];
+    const Reader next{groups_.size() - 1};
+    if (groups_.empty() || node.essential || !can_feed(next, node) || !leader_of(next).is(Role::map)) return false;
+    if (groups_[next.group].matrix != none || readers_[node.results[0].array].earliest.group == next.group)
+      return false;
+    if (node.results[0].sizes != index_space(leader_of(next)) || node.results[0].size() < least_shared) return false;
+    for (const Access& operand : node.operands) {
+      if (operand.array == none || !flow_.is_whole(operand)) continue;
+      if (readers_[operand.array].earliest.group != next.group) continue;
+      ++groups_[next.group].streams;
+      return become_member(next, index, true);
+    }
+    return false;
+  }
+
+  bool become_member(Reader reader, Index index, bool is_stored) {
     Node& node = flow_.nodes[index];
-    if (!can_feed(readers.earliest, node) || !has_room(readers.earliest)) return false;
-    const Dims& sizes = index_space(leader_of(readers.earliest));
+    if (!has_room(reader)) return false;
+    const Dims& sizes = index_space(leader_of(reader));
     Leaves operands = node.operands;
     for (Access& operand : operands)
       if (!restride(operand, sizes)) return false;
     node.operands = detail::move(operands);
     restride(node.results[0], sizes);
 
-    stored_[node.results[0].array] = readers.count > 1;
-    Group& group = groups_[readers.earliest.group];
+    stored_[node.results[0].array] = is_stored;
+    Group& group = groups_[reader.group];
     group.members.push_back(index);
     --group.streams;
-    note_operands(node, readers.earliest.group);
+    note_operands(node, reader.group);
     return true;
   }
 
@@ -43403,30 +45435,35 @@ class Draft {
   }
 
   /// Memory that lives as long as the plan.
-  Result<std::byte*> keep(Index bytes) {
-    auto block = allocate_block(bytes, budget_);
-    if (!block) return block.error();
-    return constants_.push_back(detail::move(*block)).data();
+  Result<Shared<KeptBlock>> keep(Index bytes) {
+    Result<Shared<KeptBlock>> kept = KeptBlock::of(bytes, budget_);
+    if (kept) hold(Owner(&**kept));
+    return kept;
   }
 
-  /// A port to memory that `keep` gave.
+  void hold(Owner owner) { constants_.push_back(detail::move(owner)); }
+
+  /// A port to memory that the plan holds.
   Port port_to(const void* kept) {
     arrays_.push_back({.home = Home::constant, .data = static_cast<std::byte*>(const_cast<void*>(kept))});
     return {arrays_.size() - 1};
   }
 
-  /// Copies each literal that a step reads, so that the plan can outlive the module.
-  [[gnu::cold]] Result<void> keep_literals() {
+  /// Takes a share in each constant that a step reads, or else copies it, so that the plan can outlive the module.
+  [[gnu::cold]] Result<void> keep_constants() {
+    auto is_kept = Vector<bool>::filled(arrays_.size(), false);
     for (const Footprint& footprint : footprints_) {
       for (const Port& port : footprint.ports) {
-        if (port.array == none || arrays_[port.array].home != Home::literal) continue;
+        if (port.array == none || std::exchange(is_kept[port.array], true)) continue;
         Array& array = arrays_[port.array];
-        if (array.is_borrowed) continue;
-        const auto copy = keep(array.bytes());
-        if (!copy) return copy.error();
-        copy_bytes(array.data, *copy, array.bytes());
-        array.home = Home::constant;
-        array.data = *copy;
+        if (array.home == Home::literal && array.life == Constant::Life::lent) {
+          const auto copy = keep(array.bytes());
+          if (!copy) return copy.error();
+          copy_bytes(array.data, (*copy)->block.data(), array.bytes());
+          array.data = (*copy)->block.data();
+        } else if (array.owner) {
+          hold(array.owner);
+        }
       }
     }
     return {};
@@ -43473,7 +45510,7 @@ class Draft {
   Vector<Footprint> footprints_;
   Vector<bool> only_copies_;
   Vector<Index> labels_;
-  Vector<Block> constants_;
+  Vector<Owner> constants_;
 };
 
 }  // namespace xshape::detail::plan
@@ -43710,7 +45747,6 @@ class ViewStep : public Step {
   Vector<View> views_;
 };
 
-/// `check_handler` has found that the options hold what it calls.
 class HostStep final : public ViewStep {
  public:
   using ViewStep::ViewStep;
@@ -43854,8 +45890,14 @@ inline Vector<Port> ports_of(const Node& node) {
 class Emitter {
  public:
   Emitter(const Dataflow& flow, const Schedule& schedule, const kernels::Toolbox* tools,
-          const Vector<Subroutine>& callees, int threads, Draft& draft)
-      : flow_(flow), schedule_(schedule), tools_(tools), callees_(callees), threads_(threads), draft_(draft) {}
+          const Vector<Subroutine>& callees, int threads, ConstantStore& store, Draft& draft)
+      : flow_(flow),
+        schedule_(schedule),
+        tools_(tools),
+        callees_(callees),
+        threads_(threads),
+        store_(store),
+        draft_(draft) {}
 
   [[gnu::cold]] Result<void> add_steps(const Group& group) {
     const Node& node = flow_.nodes[group.leader];
@@ -43965,20 +46007,29 @@ class Emitter {
     return {};
   }
 
-  /// Packs the operand that the kernel would like packed, if that is a constant.
+  /// Packs the operand that the kernel would like packed, if that is a constant. An unrolled recurrence finds the same
+  /// packing again and again, and so do the plans for other sizes.
   [[gnu::cold]] Result<void> pack(const Node& node, KernelStep& step) {
     const kernels::Needs& needs = step.kernel->needs;
-    const std::byte* weights = flow_.data_of(node.operands[needs.packed_operand]);
-    if (weights == nullptr ||
-        (flow_.arrays[node.operands[needs.packed_operand].array].is_borrowed && !node.multiplies_less))
+    const Access& weights = node.operands[needs.packed_operand];
+    if (flow_.data_of(weights) == nullptr) return {};
+    const Array array = flow_.arrays[weights.array];
+    if (array.life == Constant::Life::borrowed && !node.multiplies_less) return {};
+
+    Recipe recipe;
+    recipe.add_address(array);
+    recipe.add(weights);
+    step.kernel->describe_packing(recipe.numbers);
+    if (const Shared<KeptBlock> found = array.has_lasting_address ? store_.find(recipe) : Shared<KeptBlock>()) {
+      draft_.hold(Owner(&*found));
+      step.packed = found->block.data();
       return {};
-    packings_.resize(flow_.arrays.size());
-    step.packed = packed_before(node, needs.packed_operand);
-    if (step.packed != nullptr) return {};
+    }
     const auto packed = draft_.keep(needs.packed_bytes);
     if (!packed) return packed.error();
-    step.kernel->pack(weights, *packed);
-    step.packed = packings_[node.operands[needs.packed_operand].array].push_back({&node, *packed}).data;
+    step.kernel->pack(flow_.data_of(weights), (*packed)->block.data());
+    step.packed = (*packed)->block.data();
+    if (array.has_lasting_address) store_.add(detail::move(recipe), *packed);
     return {};
   }
 
@@ -43996,32 +46047,13 @@ class Emitter {
     return ports;
   }
 
-  /// An unrolled recurrence multiplies by the same few weights again and again, in the same way.
-  const std::byte* packed_before(const Node& node, Index weights) const {
-    for (const Packing& packing : packings_[node.operands[weights].array]) {
-      const Node& earlier = *packing.node;
-      const Access& before = earlier.operands[1 - weights];
-      const Access& now = node.operands[1 - weights];
-      if (earlier.operands[weights] == node.operands[weights] && before.sizes == now.sizes &&
-          before.strides == now.strides && earlier.attributes == node.attributes && before.type == now.type &&
-          earlier.choice.prepare == node.choice.prepare && earlier.multiplies_less == node.multiplies_less)
-        return packing.data;
-    }
-    return nullptr;
-  }
-
-  struct Packing {
-    const Node* node = nullptr;
-    const std::byte* data = nullptr;
-  };
-
   const Dataflow& flow_;
   const Schedule& schedule_;
   const kernels::Toolbox* tools_;
   const Vector<Subroutine>& callees_;
   int threads_;
+  ConstantStore& store_;
   Draft& draft_;
-  Vector<Vector<Packing>> packings_;  // by array
 };
 
 }  // namespace xshape::detail::plan
@@ -44411,17 +46443,24 @@ inline void read_weights_as_stored(const Dataflow& flow, Node& node) {
   if (flow.supplies->covers(CallOf(narrow)) && flow.choose(narrow).widens_larger) node = narrow;
 }
 
-/// As s8, which kernels know.
-inline Access widened_nibbles(Dataflow& flow, Access nibbles) {
-  static constexpr std::byte numbers[] = {std::byte{15}, std::byte{8}};
-  const auto with = [&](Opcode opcode, const Access& value, int number) {
-    const Access constant = stretched(flow.literal(dense(ElementType::s8, {}), numbers + number), value.sizes);
-    return elementwise(flow, {Kind::reference, opcode, {value, constant}, {dense(ElementType::s8, value.sizes)}});
-  };
-  const bool is_signed = nibbles.type == ElementType::s4;
-  nibbles.type = ElementType::s8;
-  const Access low = with(Opcode::bit_and, nibbles, 0);
-  return is_signed ? with(Opcode::subtract, with(Opcode::bit_xor, low, 1), 1) : low;
+/// The fields of packed bytes, each in a byte of its own. They are spread over a word, which is then read as bytes.
+[[gnu::cold]] inline Access unpacked_fields(Dataflow& flow, Access bytes, const Access& result) {
+  static constexpr struct {
+    u32 shifts[3], mask;
+  } of_halves{{4}, 0x0f0f}, of_quarters{{6, 12, 18}, 0x03030303};
+  const bool are_halves = bit_width(result.type) == 4;
+  const auto& [shifts, mask] = are_halves ? of_halves : of_quarters;
+
+  bytes.type = ElementType::u8;
+  const Access word = converted(flow, bytes, ElementType::s32);
+  Access spread = word;
+  for (Index i = 0; i + 1 < result.sizes.back(); ++i)
+    spread =
+        binary(flow, Opcode::bit_or, binary(flow, Opcode::shift_left, word, number(flow, word, shifts + i)), spread);
+  spread = binary(flow, Opcode::bit_and, spread, number(flow, word, &mask));
+  if (are_halves) spread = converted(flow, spread, ElementType::s16);
+  const Access words = made_dense(flow, spread);
+  return words.as(View::row_major(result.type, words.data, result.sizes));
 }
 
 /// The conditions that a select of floats or zero is the conjunction of, if each is broadcast. Otherwise none.
@@ -44445,13 +46484,29 @@ inline Leaves broadcast_conditions(const Dataflow& flow, const Node& select) {
 inline Access masked(Dataflow& flow, Access value, const Leaves& conditions) {
   static constexpr std::uint64_t all_ones = ~std::uint64_t{0};
   const Access result = dense(value.type, value.sizes);
-  const Access keep = flow.literal(dense(value.type, {}), reinterpret_cast<const std::byte*>(&all_ones));
   for (const Access& condition : conditions) {
-    const Leaves choices{condition, stretched(keep, value.sizes), stretched(flow.zero(value.type), value.sizes)};
+    const Leaves choices{condition, number(flow, value, &all_ones), stretched(flow.zero(value.type), value.sizes)};
     const Access mask = elementwise(flow, {Kind::reference, Opcode::select, choices, {result}});
-    value = elementwise(flow, {Kind::reference, Opcode::bit_and, {value, mask}, {result}});
+    value = binary(flow, Opcode::bit_and, value, mask);
   }
   return value;
+}
+
+/// A select of complex numbers moves words of 8 bytes.
+[[gnu::cold]] inline Access selected_words(Dataflow& flow, Node node) {
+  const Access result = node.results[0];
+  const Index words = byte_width(result.type) / 8;
+  for (Access& operand : node.operands) {
+    const bool is_value = is_complex(operand.type);
+    operand = stretched(operand, joined(result.sizes, {words}));
+    if (!is_value) continue;
+    for (Index& stride : operand.strides) stride *= words;
+    operand.strides.back() = words - 1;
+    operand.type = ElementType::s64;
+  }
+  node.results[0] = dense(ElementType::s64, joined(result.sizes, {words}));
+  const Access chosen = made_dense(flow, elementwise(flow, detail::move(node)));
+  return chosen.as(View::row_major(result.type, chosen.data, result.sizes));
 }
 
 /// What the comparator computes of its first element, for all elements at once. Empty if it takes other types.
@@ -44504,18 +46559,35 @@ inline Access masked(Dataflow& flow, Access value, const Leaves& conditions) {
   return moved;
 }
 
+/// An elementwise op or a bitcast in a form that is quicker, if it has one. Otherwise no leaves.
+[[gnu::cold]] inline Leaves rewritten(Dataflow& flow, const Node& node) {
+  const ElementType to = node.results[0].type;
+  switch (node.opcode) {
+    case Opcode::convert:  // By way of s8, since a dot can read its weights so.
+      if (const ElementType from = node.operands[0].type; !is_sub_byte(from) || !is_integer(from) || !is_floating(to))
+        return {};
+      return {converted(flow, converted(flow, node.operands[0], ElementType::s8), to)};
+    case Opcode::bitcast_convert:
+      if (bit_width(node.operands[0].type) != 8 || (bit_width(to) != 4 && bit_width(to) != 2)) return {};
+      return {unpacked_fields(flow, node.operands[0], node.results[0])};
+    case Opcode::select:
+      if (is_complex(to) && node.operands[1].type == to && node.operands[2].type == to)
+        return {selected_words(flow, node)};
+      if (const Leaves conditions = broadcast_conditions(flow, node); !conditions.empty())
+        return {masked(flow, node.operands[1], conditions)};
+      return {};
+    default: return {};
+  }
+}
+
 /// For an instruction that has no effect.
 [[gnu::cold]] inline Leaves lowered(Dataflow& flow, const Module& module, const Instruction& instruction,
                                     const Leaves& operands) {
   Node node = node_of(module, instruction, operands);
   if (!reference::has_elements(static_cast<const reference::Call&>(CallOf(node)).results)) return node.results;
   const Opcode opcode = node.opcode;
-  if (opcode == Opcode::convert && is_nibble(operands[0].type))
-    return {converted(flow, widened_nibbles(flow, operands[0]), node.results[0].type)};
   if (Leaves known = foregone(flow, node); !known.empty()) return known;
-  if (opcode == Opcode::select)
-    if (const Leaves conditions = broadcast_conditions(flow, node); !conditions.empty())
-      return {masked(flow, operands[1], conditions)};
+  if (Leaves quicker = rewritten(flow, node); !quicker.empty()) return quicker;
   if (is_elementwise(opcode) || (opcode == Opcode::bitcast_convert && operands[0].rank() == node.results[0].rank()))
     return {elementwise(flow, detail::move(node))};
   if (opcode == Opcode::iota) return {iota(flow, node.results[0], node.attributes.get(Key::iota_dimension))};
@@ -44870,7 +46942,7 @@ namespace xshape::detail::plan {
 /// How many steps the loop makes, if it is one of those. Otherwise 0.
 [[gnu::cold]] inline Index steps_to_write_out(const Dataflow& flow, ArrayFlow& arrays, const Instruction& loop,
                                               const Leaves& initial) {
-  constexpr Index most_steps = 8, large = 4096;
+  constexpr Index most_steps = 8, large = 512;
   Index widest = 0;
   for (const Access& array : initial) widest = larger(widest, array.size());
   if (widest < large || initial.size() != leaf_count(loop.shape)) return 0;
@@ -44892,17 +46964,11 @@ namespace xshape::detail::plan {
 
 namespace xshape::detail::plan {
 
-/// The data of the module's last constants, which stand for fixed parameters. It is null where the module has a copy.
-struct LentConstants {
-  Vector<const std::byte*> data;
-  bool outlive_the_plan = false;
-};
-
 /// Recurses only as deep as calls nest, which `check_runnable` bounds.
 class Translator {
  public:
-  Translator(Dataflow& flow, const Module& module, const Vector<bool>& effects, const LentConstants& lent)
-      : flow_(flow), module_(module), effects_(effects), lent_(lent) {}
+  Translator(Dataflow& flow, const Module& module, const Vector<bool>& effects)
+      : flow_(flow), module_(module), effects_(effects) {}
 
   /// Returns how many arguments the function has: the arrays of its parameters, those of its result, and then the
   /// slices that are read where they lie.
@@ -44934,6 +47000,7 @@ class Translator {
     const Leaves results = inline_call(function, arguments);
     flow_.source = &function.instructions[function.root];
     assign_all(outputs, results, state);
+    flow_.hoist();
     return argument_count_;
   }
 
@@ -44988,19 +47055,12 @@ class Translator {
   [[gnu::noinline, gnu::cold]] Leaves plain(const Function& function, const Instruction& instruction,
                                             Leaves& operands) {
     const Opcode opcode = instruction.opcode;
-    const bool passes_through = opcode == Opcode::tuple || opcode == Opcode::opt_barrier || is_sharding(instruction) ||
+    const bool passes_through = opcode == Opcode::tuple || opcode == Opcode::opt_barrier ||
+                                is_identity_call(instruction) ||
                                 (opcode == Opcode::copy && !instruction.shape.is_array());
     if (passes_through) return detail::move(operands);
     if (opcode == Opcode::call) return lowered(flow_, module_, as_routine(instruction), operands);
-    if (opcode == Opcode::constant) {
-      if (const Index i = instruction.number + lent_.data.size() - module_.constants.size();
-          i >= 0 && lent_.data[i] != nullptr)
-        return {flow_.literal(dense_leaves(instruction.shape)[0], lent_.data[i], lent_.outlive_the_plan)};
-      Leaves leaves;
-      for (const View& view : module_.constants[instruction.number].leaves())
-        leaves.push_back(flow_.literal(dense(view.type, view.sizes), view.data));
-      return leaves;
-    }
+    if (opcode == Opcode::constant) return flow_.literals(module_.constants[instruction.number]);
     if (opcode == Opcode::bitcast && operands[0].size() != 0) {
       Access bytes =
           bitcast(flow_, operands[0], function.instructions[instruction.operands[0]].shape, instruction.shape);
@@ -45040,7 +47100,11 @@ class Translator {
     node.kind = Kind::pointer;
     Leaves results = flow_.add(detail::move(node));
     Array& array = flow_.arrays[results[0].array];
-    if (array.home != Home::argument) array = {array.type, array.count, Home::argument, argument_count_++};
+    if (array.home != Home::argument) {
+      array.home = Home::argument;
+      array.argument = argument_count_++;
+      array.writer = none;
+    }
     return results;
   }
 
@@ -45112,6 +47176,7 @@ class Translator {
     const Index end = labels_++;
 
     control(Kind::branch, cases, arguments[0]);
+    const Index outer_depth = flow_.open_branches();
     for (Index i = 0; i < cases.size(); ++i) {
       control(Kind::label, {cases[i]});
       const Index outer = flow_.open_scope();
@@ -45121,6 +47186,7 @@ class Translator {
       flow_.close_scope(outer);
       if (i + 1 < cases.size()) control(Kind::branch, {end});
     }
+    flow_.close_branches(outer_depth);
     control(Kind::label, {end});
     return results;
   }
@@ -45138,10 +47204,11 @@ class Translator {
       state[i] = flow_.declare(dense(initial[i].type, initial[i].sizes));
       flow_.assign(state[i], initial[i]);
     }
-    const Index end_variable = flow_.arrays.size();
+    const kernels::Range variables{first_variable, flow_.arrays.size()};
     const Index start = labels_++;
     const Index end = labels_++;
 
+    flow_.open_loop(variables);
     control(Kind::label, {start});
     Index outer = flow_.open_scope();
     const Leaves goes_on = inline_call(callee(instruction, 0), {&state, 1});
@@ -45152,9 +47219,10 @@ class Translator {
     outer = flow_.open_scope();
     const Leaves next = inline_call(callee(instruction, 1), {&state, 1});
     flow_.source = &instruction;
-    assign_all(state, next, {first_variable, end_variable});
+    assign_all(state, next, variables);
     flow_.close_scope(outer);
     control(Kind::branch, {start});
+    flow_.close_loop(variables);
     control(Kind::label, {end});
     return state;
   }
@@ -45162,7 +47230,6 @@ class Translator {
   Dataflow& flow_;
   const Module& module_;
   const Vector<bool>& effects_;
-  const LentConstants& lent_;
   ArrayFlow arrays_{module_};
   Index labels_ = 0;
   Index argument_count_ = 0;
@@ -45521,11 +47588,11 @@ inline bool can_be_planned(const Module& module) {
 
 class Planner {
  public:
-  Planner(const Module& module, const LentConstants& lent, bool fast_convolution, MemoryBudget& budget)
+  Planner(const Module& module, ConstantStore& store, bool fast_convolution, MemoryBudget& budget)
       : module_(module),
         supplies_(module),
         toolboxes_(toolboxes_of(module)),
-        lent_(lent),
+        store_(store),
         fast_convolution_(fast_convolution),
         effects_(functions_with_effects(module)),
         budget_(budget) {
@@ -45537,12 +47604,49 @@ class Planner {
     Dataflow flow;
     flow.supplies = &supplies_;
     flow.fast_convolution = fast_convolution_;
-    const Index argument_count = Translator(flow, module_, effects_, lent_).translate(function, in_place);
+    const Index argument_count = Translator(flow, module_, effects_).translate(function, in_place);
     if (fast_convolution_) Absorber(flow).absorb_all();
-    return plan(flow, argument_count, threads);
+
+    const Vector<Folding> foldings = reuse_folded(flow);
+    Result<Shared<Plan>> made = plan(flow, argument_count, threads);
+    for (const auto& [array, recipe] : foldings)
+      if (const Owner& owner = flow.arrays[array].owner; made && owner)
+        store_.add(recipe, Shared<KeptBlock>(static_cast<const KeptBlock*>(&*owner)));
+    return made;
   }
 
  private:
+  struct Folding {
+    Index array;
+    Recipe recipe;
+  };
+
+  static void give_memory(Array& array, const Shared<KeptBlock>& kept) {
+    array.home = Home::constant;
+    array.data = kept->block.data();
+    array.has_lasting_address = true;
+    array.owner = Owner(&*kept);
+  }
+
+  /// Takes the large known arrays that another plan has folded. Returns the others.
+  [[gnu::cold]] Vector<Folding> reuse_folded(Dataflow& flow) const {
+    constexpr Index least_bytes = 4096;
+    Vector<Folding> others;
+    for (Index i = 0; i < flow.arrays.size(); ++i) {
+      Array& array = flow.arrays[i];
+      Recipe recipe;
+      if (!array.known || array.home != Home::workspace || array.bytes() < least_bytes || !recipe.add_making(flow, i))
+        continue;
+      if (const Shared<KeptBlock> kept = store_.find(recipe)) {
+        give_memory(array, kept);
+        flow.nodes[array.writer].kind = Kind::literal;
+      } else {
+        others.push_back({i, detail::move(recipe)});
+      }
+    }
+    return others;
+  }
+
   [[gnu::cold]] Result<Shared<Plan>> plan(Dataflow& flow, Index argument_count, int threads) {
     const Schedule schedule = Fuser(flow).schedule();
     XSHAPE_RETURN_IF_ERROR(plan_callees(flow, schedule));
@@ -45551,10 +47655,11 @@ class Planner {
     while (known < schedule.groups.size() && flow.nodes[schedule.groups[known].leader].block == none) ++known;
     const Span<const Group> groups = schedule.groups;
     Draft draft(flow.arrays, argument_count, budget_);
-    Result<void> done = keep_known_operands(flow, groups.subspan(known), draft);
+    Result<void> done = keep_known_operands(flow, groups.subspan(known));
     if (done && known > 0) done = fold(flow, schedule, groups.first(known));
+    flow.is_folded = true;
     if (done) done = add_steps(flow, schedule, groups.subspan(known), threads, draft);
-    if (done) done = draft.keep_literals();
+    if (done) done = draft.keep_constants();
     if (!done) return done.error();
     return draft.finish();
   }
@@ -45577,17 +47682,16 @@ class Planner {
   }
 
   /// Gives lasting memory to the known arrays that these groups read.
-  static Result<void> keep_known_operands(Dataflow& flow, Span<const Group> groups, Draft& draft) {
+  Result<void> keep_known_operands(Dataflow& flow, Span<const Group> groups) {
     for (const Group& group : groups) {
       for (const Index node : group.nodes()) {
         for (const Access& operand : flow.nodes[node].operands) {
           if (operand.array == none) continue;
           Array& array = flow.arrays[operand.array];
           if (!array.known || array.home != Home::workspace) continue;
-          const auto memory = draft.keep(array.bytes());
+          const auto memory = KeptBlock::of(array.bytes(), budget_);
           if (!memory) return memory.error();
-          array.home = Home::constant;
-          array.data = *memory;
+          give_memory(array, *memory);
         }
       }
     }
@@ -45598,7 +47702,7 @@ class Planner {
   Result<void> fold(Dataflow& flow, const Schedule& schedule, Span<const Group> groups) {
     MemoryBudget passing = budget_;
     Draft draft(flow.arrays, 0, passing);
-    Emitter emitter(flow, schedule, toolboxes_.data(), callees_, 1, draft);
+    Emitter emitter(flow, schedule, toolboxes_.data(), callees_, 1, store_, draft);
     for (const Group& group : groups) XSHAPE_RETURN_IF_ERROR(emitter.add_steps(group));
     const Shared<Plan> once = draft.finish();
 
@@ -45606,7 +47710,6 @@ class Planner {
     if (!workspace) return workspace.error();
     const RunOptions options;
     Run run{options};
-    flow.is_folded = true;
     return once->run(workspace->data(), run);
   }
 
@@ -45618,7 +47721,7 @@ class Planner {
         for (const Access& operand : flow.nodes[node].operands)
           if (operand.array != none && schedule.stored[operand.array]) last_readers[operand.array] = &group;
 
-    Emitter emitter(flow, schedule, toolboxes_.data(), callees_, threads, draft);
+    Emitter emitter(flow, schedule, toolboxes_.data(), callees_, threads, store_, draft);
     while (!groups.empty()) {
       if (const Index tiny = Unroller::tiny_groups(flow, groups); tiny > 0) {
         const Unroller scalars(flow, groups.first(tiny), last_readers);
@@ -45676,7 +47779,7 @@ class Planner {
   const Module& module_;
   Supplies supplies_;
   Vector<kernels::Toolbox> toolboxes_;
-  const LentConstants& lent_;
+  ConstantStore& store_;
   bool fast_convolution_;
   Vector<bool> effects_;
   MemoryBudget& budget_;
@@ -45692,13 +47795,11 @@ class Planner {
 
 namespace xshape::detail {
 
-inline bool is_lendable(const View& value) { return is_direct(value) && value.size() > 0; }
-
 /// The fixed parameters become constants, and the others are numbered anew. The constants keep the declared shapes, so
-/// that a `?` or a bounded size is checked and worked out just as an argument's is. If a plan `is_made_at_once`, it
-/// reads dense values itself, and their constants stay empty.
+/// that a `?` or a bounded size is checked and worked out just as an argument's is. Dense values are not copied
+/// if they have a `life` other than with an owner of their own.
 [[gnu::cold]] inline Result<Computation> with_fixed_parameters(Module module, const Vector<FixedParameter>& fixed,
-                                                               bool is_made_at_once) {
+                                                               Constant::Life life) {
   Function& entry = module.functions[module.entry];
   for (const auto& [number, value] : fixed) {
     if (number < 0 || number >= entry.parameters.size())
@@ -45710,13 +47811,14 @@ inline bool is_lendable(const View& value) { return is_direct(value) && value.si
                    {number, parameter.shape, plan::shape_text(value.type, value.sizes)});
     parameter.opcode = Opcode::constant;
     parameter.number = module.constants.size();
-    if (is_made_at_once && is_lendable(value)) {
-      module.constants.push_back({});
+    if (life != Constant::Life::with_owner && is_direct(value) && value.size() > 0) {
+      module.constants.push_back({value, life});
       continue;
     }
     Result<Literal> copy = Literal::zeros(value.shape());
     if (!copy) return error("compile: {}", {copy.error()});
-    copy_elements(value, module.constants.push_back(detail::move(*copy)).view());
+    copy_elements(value, copy->view());
+    module.constants.push_back(detail::move(*copy));
   }
 
   Dims remaining;
@@ -45750,41 +47852,47 @@ inline bool is_lendable(const View& value) { return is_direct(value) && value.si
   return {};
 }
 
-/// For a computation that has no `?`. Any fixed values are those of its last constants.
-[[gnu::cold]] inline Result<Shared<Engine>> make_sized_engine(const Computation& computation,
-                                                              const CompileOptions& options) {
-  const Module& module = computation.module();
-  XSHAPE_RETURN_IF_ERROR(check_in_place(computation.program_shape(), options.in_place));
-  if (!plan::can_be_planned(module)) return Shared<Engine>(new WalkingEngine(computation, options.memory_budget));
-
+/// For a function of static sizes, which need not be one of the module's own.
+[[gnu::cold]] inline Result<Shared<Engine>> make_planned_engine(const Module& module, const Function& function,
+                                                                const CompileOptions& options,
+                                                                plan::ConstantStore& store) {
   MemoryBudget budget(options.memory_budget);
   const int threads = options.threads == nullptr ? 1 : static_cast<int>(larger(1, options.threads->thread_count()));
-  plan::LentConstants lent{{}, options.borrow_fixed};
-  for (const FixedParameter& fixed : options.fixed)
-    lent.data.push_back(is_lendable(fixed.value) ? fixed.value.data : nullptr);
-  const auto made = plan::Planner(module, lent, options.fast_convolution, budget)
-                        .plan(module.functions[module.entry], threads, options.in_place);
+  const auto made =
+      plan::Planner(module, store, options.fast_convolution, budget).plan(function, threads, options.in_place);
   if (!made) return error("compile: {}", {made.error()});
-  Shared<Engine> engine(new PlannedEngine(module, *made, options));
+  Shared<Engine> engine(new PlannedEngine(module, function, *made, options));
   if (auto taken = budget.take(engine->workspace_bytes); !taken) return error("compile: {}", {taken.error()});
   return engine;
+}
+
+/// For the entry of a module that has no `?`.
+[[gnu::cold]] inline Result<Shared<Engine>> make_sized_engine(const Module& module, const Function& entry,
+                                                              const CompileOptions& options,
+                                                              plan::ConstantStore& store) {
+  XSHAPE_RETURN_IF_ERROR(check_in_place(entry.program_shape(), options.in_place));
+  if (plan::can_be_planned(module)) return make_planned_engine(module, entry, options, store);
+  return Shared<Engine>(new WalkingEngine(module, options, make_planned_engine));
 }
 
 [[gnu::noinline]] inline Result<Shared<Engine>> make_engine(const Computation& computation,
                                                             const CompileOptions& options) {
   if (computation.empty()) return error("compile: the computation is empty");
+  const Module& module = computation.module();
   if (!options.fixed.empty()) {
-    const Module& module = computation.module();
-    const bool is_made_at_once = !has_unbounded_sizes(module) && plan::can_be_planned(module) && check_runnable(module);
-    const auto bound = with_fixed_parameters(module, options.fixed, is_made_at_once);
+    // One plan that is made now copies only what it does not pack.
+    auto life = !has_unbounded_sizes(module) && plan::can_be_planned(module) ? Constant::Life::lent
+                                                                             : Constant::Life::with_owner;
+    if (options.borrow_fixed) life = Constant::Life::borrowed;
+    const auto bound = with_fixed_parameters(module, options.fixed, life);
     if (!bound) return bound.error();
-    if (is_made_at_once) return make_sized_engine(*bound, options);
     CompileOptions rest = options;
     rest.fixed = {};
     return make_engine(*bound, rest);
   }
-  XSHAPE_RETURN_IF_ERROR(check_runnable(computation.module()));
-  if (!has_unbounded_sizes(computation.module())) return make_sized_engine(computation, options);
+  XSHAPE_RETURN_IF_ERROR(check_runnable(module));
+  if (plan::ConstantStore store; !has_unbounded_sizes(module))
+    return make_sized_engine(module, module.functions[module.entry], options, store);
 
   Shared<Engine> engine(new SizingEngine(computation, options, make_sized_engine));
   for (const DynShape& input : engine->input_shapes)
@@ -46003,6 +48111,10 @@ struct Stored final : Counted {
   Vector<Value> elements;
   Literal owned;                   // unless the data is an argument's or a constant's
   MemoryBudget* budget = nullptr;  // which `owned` is charged to
+  Index constant = -1;             // its number in the module, if it is one
+  // While a Backlog has it:
+  Index instruction = -1;
+  bool is_awaited = false;  // and has no elements yet
 };
 
 inline Value tuple_of(Vector<Value> elements) {
@@ -46017,36 +48129,37 @@ inline Value borrowed(const View& view, std::uint64_t chosen = 0) {
   return value;
 }
 
-inline Value borrowed(const Literal& literal, const DynShape& declared) {
-  if (!declared.is_tuple()) return borrowed(literal.view(), bounded_dimensions(declared));
+/// It takes the first of the arrays.
+inline Value borrowed(Span<const View>& arrays, const DynShape& declared) {
+  if (declared.is_array()) return borrowed(std::exchange(arrays, arrays.subspan(1))[0], bounded_dimensions(declared));
+  if (!declared.is_tuple()) return borrowed(View{declared.element_type()});
   Vector<Value> elements;
-  for (const Literal& element : literal.elements())
-    elements.push_back(borrowed(element, declared.elements()[elements.size()]));
+  for (const DynShape& element : declared.elements()) elements.push_back(borrowed(arrays, element));
   return tuple_of(detail::move(elements));
 }
 
-/// Zeros. A bounded size is taken as the actual one.
-inline Result<Value> allocate(const DynShape& shape, MemoryBudget& budget) {
-  if (shape.is_tuple()) {
-    Vector<Value> elements;
-    for (const DynShape& element : shape.elements()) {
-      Result<Value> part = allocate(element, budget);
-      if (!part) return part;
-      elements.push_back(detail::move(*part));
-    }
-    return tuple_of(detail::move(elements));
-  }
-  const Dims sizes = shape.sizes();
-  Checked bytes = sizes.contains(0) ? 0 : byte_width(shape.element_type());
-  for (const Index size : sizes) bytes *= size;
+/// With no elements yet. A bounded size is taken as the actual one, which was chosen at run time if it `is_marked`.
+inline Value outline(const DynShape& shape, bool is_marked) {
+  if (!shape.is_tuple())
+    return borrowed(View{shape.element_type(), nullptr, shape.sizes()}, is_marked ? bounded_dimensions(shape) : 0);
+  Vector<Value> elements;
+  for (const DynShape& element : shape.elements()) elements.push_back(outline(element, is_marked));
+  return tuple_of(detail::move(elements));
+}
+
+/// Fills an outline with zeros.
+inline Result<void> allocate(Stored& value, MemoryBudget& budget) {
+  for (const Value& element : value.elements) XSHAPE_RETURN_IF_ERROR(allocate(*element, budget));
+  if (!value.is_array()) return {};
+  Checked bytes = value.view.sizes.contains(0) ? 0 : byte_width(value.view.type);
+  for (const Index size : value.view.sizes) bytes *= size;
   XSHAPE_RETURN_IF_ERROR(budget.take(bytes));
-  Result<Literal> zeros = Literal::zeros(DynShape(shape.element_type(), sizes));
+  Result<Literal> zeros = Literal::zeros(value.view.shape());
   if (!zeros) return zeros.error();
-  Value value(new Stored);
-  value->owned = detail::move(*zeros);
-  value->budget = &budget;
-  value->view = {value->owned.view()};
-  return value;
+  value.owned = detail::move(*zeros);
+  value.budget = &budget;
+  value.view = {value.owned.view(), value.view.chosen};
+  return {};
 }
 
 /// Depth first.
@@ -46075,6 +48188,134 @@ inline Result<Literal> to_literal(Stored& value, MemoryBudget& budget) {
   XSHAPE_RETURN_IF_ERROR(budget.take(Checked(value.view.size()) * byte_width(value.view.type)));
   return Literal(value.view);
 }
+
+}  // namespace xshape::detail::walk
+
+// ============================================== xshape/exec/backlog.hpp ==============================================
+// The ops that a walk has sized but not yet computed. They become one function of static sizes, which is planned like
+// any other, so a program with bounded sizes gets the kernels and their fusion.
+//
+// In `tanh(dot(x, w))` with a bounded x, both ops wait here with the sizes of this run. They run when the walk needs an
+// element: for its result, a branch, a loop's test, a size that is data, or an op that it computes itself.
+
+namespace xshape::detail::walk {
+
+class Backlog {
+ public:
+  /// With no `plans`, it wants nothing.
+  Backlog(const Module& module, const PlanCache* plans, const RunOptions& options, MemoryBudget& budget)
+      : module_(module), plans_(plans), options_(options), budget_(budget) {}
+
+  /// A few elements are computed sooner than planned.
+  bool wants(Span<const Value> operands, const Stored& result) const {
+    constexpr Index least_elements = 1024;
+    Vector<View> arrays;
+    append_views(result, arrays);
+    bool pays = false;
+    for (const Value& operand : operands) {
+      if (!operand->is_array()) return false;
+      pays = pays || operand->is_awaited;
+      arrays.push_back(operand->view);
+    }
+    for (const View& array : arrays) pays = pays || element_count(array.shape()) >= least_elements;
+    return pays && plans_ != nullptr;
+  }
+
+  /// `op` is `original` with the attributes of this run. It reads the `cropped` corner of each operand, and `result`
+  /// awaits it.
+  Result<void> add(const Instruction& original, Instruction op, Span<const Value> operands,
+                   Span<const SizedView> cropped, const Value& result) {
+    op.operands = {};
+    for (Index i = 0; i < operands.size(); ++i) op.operands.push_back(corner_of(operands[i], cropped[i].sizes));
+    op.shape = shape_of(*result);
+    key_.push_back(address_of(reinterpret_cast<const std::byte*>(&original)));
+    const Index id = append(detail::move(op));
+    if (result->is_array()) await(result, id);
+    for (Index i = 0; i < result->elements.size(); ++i) {
+      const Value& element = result->elements[i];
+      await(element, append({Opcode::get_tuple_element, shape_of(*element), {id}, AttributeMap().set(Key::index, i)}));
+    }
+    return function_.instructions.size() < most_instructions ? Result<void>() : run();
+  }
+
+  /// Computes the awaited values that the walk still holds.
+  [[gnu::noinline]] Result<void> run() {
+    if (awaited_.empty()) return {};
+    Vector<View> inputs, outputs;
+    Dims wanted;
+    for (const Value& input : inputs_) {
+      if (input->constant < 0) inputs.push_back(input->view);
+      input->instruction = -1;
+    }
+    for (const Value& value : awaited_) {
+      const Index id = std::exchange(value->instruction, -1);
+      value->is_awaited = false;
+      if (value->has_one_owner()) continue;
+      XSHAPE_RETURN_IF_ERROR(allocate(*value, budget_));
+      outputs.push_back(value->view);
+      wanted.push_back(id);
+    }
+    function_.root = append({Opcode::tuple, DynShape::tuple(function_.shapes(wanted)), wanted});
+
+    Result<Shared<Engine>> engine = plans_->find([&](const Dims& key, const Engine&) { return key == key_; });
+    if (!*engine) engine = plans_->add(module_, function_, key_);
+    Result<void> done = engine ? (*engine)->run(inputs, outputs, {{}, &workspace_}, options_, nullptr) : engine.error();
+    function_ = {};
+    key_ = {};
+    inputs_ = awaited_ = {};
+    return done;
+  }
+
+ private:
+  static constexpr Index most_instructions = 1024;
+
+  static DynShape shape_of(const Stored& value) {
+    Vector<DynShape> elements;
+    for (const Value& element : value.elements) elements.push_back(shape_of(*element));
+    return value.is_array() ? value.view.shape() : DynShape::tuple(elements);
+  }
+
+  /// Equal keys stand for equal functions: the attributes follow from the original instruction and the sizes.
+  [[gnu::noinline]] Index append(Instruction instruction) {
+    const Dims sizes = instruction.shape.sizes();
+    key_.append(
+        Dims{static_cast<Index>(instruction.opcode), instruction.number, sizes.size(), instruction.operands.size()});
+    key_.append(joined(sizes, instruction.operands));
+    function_.instructions.push_back(detail::move(instruction));
+    return function_.instructions.size() - 1;
+  }
+
+  void await(const Value& value, Index id) {
+    value->instruction = id;
+    value->is_awaited = true;
+    awaited_.push_back(value);
+  }
+
+  Index corner_of(const Value& value, const Dims& sizes) {
+    const DynShape whole = value->view.shape();
+    if (value->instruction < 0) {
+      const bool is_constant = value->constant >= 0;
+      const Index number = is_constant ? value->constant : function_.parameters.size();
+      value->instruction =
+          append({.opcode = is_constant ? Opcode::constant : Opcode::parameter, .shape = whole, .number = number});
+      if (!is_constant) function_.parameters.push_back(value->instruction);
+      inputs_.push_back(value);
+    }
+    if (sizes == value->view.sizes) return value->instruction;
+    const Slice corner{Dims::filled(sizes.size(), 0), sizes, Dims::filled(sizes.size(), 1)};
+    return append({Opcode::slice, whole.with_dims(sizes), {value->instruction}, AttributeMap().set(corner)});
+  }
+
+  const Module& module_;
+  const PlanCache* plans_;
+  const RunOptions& options_;
+  MemoryBudget& budget_;
+  Function function_;
+  Dims key_;
+  Vector<Value> inputs_;
+  Vector<Value> awaited_;
+  Block workspace_;
+};
 
 }  // namespace xshape::detail::walk
 
@@ -46121,6 +48362,19 @@ class Sizing {
     for (int pass = 0; pass < 2; ++pass) tie_operands();
     if (!outcome_) return outcome_.error();
     return inferred();
+  }
+
+  /// What is taken from the first operand ends where that does.
+  [[gnu::cold]] AttributeMap attributes_within_operand() const {
+    AttributeMap attributes = instruction_.attributes;
+    const Dims& sizes = operands_[0].sizes;
+    for (const Key key : {Key::slice, Key::slice_limits, Key::dynamic_slice_sizes, Key::slice_sizes}) {
+      Dims list = attributes.list(key);
+      for (Index i = 0; i < list.size(); ++i) list[i] = smaller(list[i], sizes[i]);
+      if (!list.empty()) attributes.set(key, list);
+    }
+    if (attributes.has(Key::k)) attributes.set(Key::k, smaller(attributes.get(Key::k), sizes.back()));
+    return attributes;
   }
 
  private:
@@ -46301,19 +48555,6 @@ class Sizing {
     for (Index i = 0; i < spanned.size(); ++i) tie_if_whole(spanned[i], update, dims.update_window_dims[i]);
   }
 
-  /// What is taken from the first operand ends where that does.
-  [[gnu::cold]] AttributeMap attributes_within_operand() const {
-    AttributeMap attributes = instruction_.attributes;
-    const Dims& sizes = operands_[0].sizes;
-    for (const Key key : {Key::slice, Key::slice_limits, Key::dynamic_slice_sizes, Key::slice_sizes}) {
-      Dims list = attributes.list(key);
-      for (Index i = 0; i < list.size(); ++i) list[i] = smaller(list[i], sizes[i]);
-      if (!list.empty()) attributes.set(key, list);
-    }
-    if (attributes.has(Key::k)) attributes.set(Key::k, smaller(attributes.get(Key::k), sizes.back()));
-    return attributes;
-  }
-
   /// The op's own rule, on the operands as they are now.
   [[gnu::cold]] Result<DynShape> by_rule(bool with_marks) const {
     Vector<DynShape> shapes;
@@ -46352,16 +48593,11 @@ class Sizing {
   Result<void> outcome_;
 };
 
-/// Notes which sizes of a new value were chosen at run time.
-inline void mark(Stored& value, const DynShape& shape) {
-  value.view.chosen = bounded_dimensions(shape);
-  for (Index i = 0; i < value.elements.size(); ++i) mark(*value.elements[i], shape.elements()[i]);
-}
-
 }  // namespace xshape::detail::walk
 
 // =============================================== xshape/exec/walk.hpp ================================================
-// Runs a computation one instruction at a time on the reference evaluator: slow, and plainly right.
+// Runs a computation one instruction at a time on the reference evaluator: slow, and plainly right. An Executable
+// with bounded sizes walks too, but leaves its large ops to a Backlog.
 
 namespace xshape {
 namespace detail::walk {
@@ -46369,8 +48605,12 @@ namespace detail::walk {
 /// One run of a module that has passed `check_runnable` and has no `?`. It recurses only as deep as calls nest.
 class Walk {
  public:
-  Walk(const Module& module, const RunOptions& options)
-      : module_(module), supplies_(module), options_(options), budget_(options.memory_budget) {
+  Walk(const Module& module, const RunOptions& options, const PlanCache* plans)
+      : module_(module),
+        supplies_(module),
+        options_(options),
+        budget_(options.memory_budget),
+        backlog_(module, plans, options, budget_) {
     const Vector<bool> effects = functions_with_effects(module);
     for (const Function& function : module.functions) schedules_.push_back(schedule(function, effects));
   }
@@ -46378,10 +48618,14 @@ class Walk {
   Result<Literal> run(Span<const Literal> arguments) {
     const Function& entry = module_.functions[module_.entry];
     Vector<Value> values;
-    for (const Index parameter : entry.parameters)
-      values.push_back(borrowed(arguments[values.size()], entry.instructions[parameter].shape));
+    for (const Index parameter : entry.parameters) {
+      const Vector<View> arrays = arguments[values.size()].leaves();
+      Span<const View> rest = arrays;
+      values.push_back(borrowed(rest, entry.instructions[parameter].shape));
+    }
     const Result<Value> result = call(module_.entry, detail::move(values));
     if (!result) return result.error();
+    XSHAPE_RETURN_IF_ERROR(backlog_.run());
     return to_literal(**result, budget_);
   }
 
@@ -46390,15 +48634,24 @@ class Walk {
     Vector<Index> needed;
     Vector<Index> last_use;  // of each instruction; -1 if there is none
     Opcode sole_opcode = Opcode::call;
+    bool is_plain = true;  // A plan can call it.
   };
+
+  static bool can_wait(const Instruction& instruction) {
+    const Opcode opcode = instruction.opcode;
+    return !calls_the_user(instruction) && !instruction.user_op && !involves_replicas(opcode) &&
+           opcode != Opcode::bitcast && opcode != Opcode::get_dimension_size && opcode != Opcode::set_dimension_size;
+  }
 
   static Schedule schedule(const Function& function, const Vector<bool>& effects) {
     const Vector<bool> needed = needed_instructions(function, effects);
     Schedule result{{}, Vector<Index>::filled(needed.size(), -1), sole_opcode(function)};
     for (Index i = 0; i < needed.size(); ++i) {
       if (!needed[i]) continue;
+      const Instruction& instruction = function.instructions[i];
       result.needed.push_back(i);
-      for (const Index operand : function.instructions[i].operands) result.last_use[operand] = i;
+      for (const Index operand : instruction.operands) result.last_use[operand] = i;
+      result.is_plain &= instruction.shape.is_static() && can_wait(instruction) && instruction.callees.empty();
     }
     result.last_use[function.root] = needed.size();
     return result;
@@ -46411,6 +48664,7 @@ class Walk {
       for (const View& argument : arguments) values.push_back(borrowed(argument));
       const Result<Value> result = walk->call(number, detail::move(values));
       if (!result) return result.error();
+      XSHAPE_RETURN_IF_ERROR(walk->backlog_.run());
       for (Index i = 0; i < results.size(); ++i)
         copy_elements(((*result)->is_array() ? *result : (*result)->elements[i])->view, results[i]);
       return {};
@@ -46464,19 +48718,22 @@ class Walk {
       case Opcode::conditional: return conditional(instruction, operands);
       case Opcode::while_loop: return loop(instruction, detail::move(operands[0]));
       default:
-        if (is_sharding(instruction)) return operands[0];
-        return on_arrays(function, instruction, operands);
+        if (is_identity_call(instruction)) return operands[0];
+        return on_arrays(function, instruction, instruction, operands);
     }
   }
 
   [[gnu::noinline]] Value constant(const Instruction& instruction) const {
-    const Literal& literal = module_.constants[instruction.number];
-    return borrowed(literal, instruction.shape);
+    const Vector<View> arrays = module_.constants[instruction.number].leaves();
+    Span<const View> rest = arrays;
+    Value value = borrowed(rest, instruction.shape);
+    if (value->is_array() && instruction.shape.is_static()) value->constant = instruction.number;
+    return value;
   }
 
   [[gnu::noinline]] Result<Value> routine(const Function& function, const Instruction& call,
                                           const Vector<Value>& operands) {
-    return on_arrays(function, as_routine(call), operands);
+    return on_arrays(function, call, as_routine(call), operands);
   }
 
   [[gnu::noinline]] static Result<Value> guarded(const Instruction& instruction, const Value& operand) {
@@ -46486,6 +48743,7 @@ class Walk {
 
   /// True selects the first branch. A number out of range selects the last.
   Result<Value> conditional(const Instruction& instruction, const Vector<Value>& operands) {
+    XSHAPE_RETURN_IF_ERROR(have(*operands[0]));
     const View& selector = operands[0]->view;
     Index branch = load(selector.type, selector.data).as_signed();
     if (selector.type == ElementType::pred) branch = 1 - branch;
@@ -46497,6 +48755,7 @@ class Walk {
     while (true) {
       Result<Value> goes_on = call(instruction.callees[0], {state});
       if (!goes_on) return goes_on;
+      XSHAPE_RETURN_IF_ERROR(backlog_.run());  // So each turn has the same plans.
       if (!read_element<bool>((*goes_on)->view.data)) return state;
       XSHAPE_RETURN_IF_ERROR(count_iteration(options_, iterations_));
       Vector<Value> arguments;
@@ -46507,45 +48766,73 @@ class Walk {
     }
   }
 
-  /// Not inlined, so that its large frame is no part of the recursion of calls.
-  [[gnu::noinline]] Result<Value> on_arrays(const Function& function, const Instruction& instruction,
-                                            const Vector<Value>& operands) {
+  /// Lets its elements be read.
+  Result<void> have(const Stored& value) {
+    return value.is_awaited || !value.elements.empty() ? backlog_.run() : Result<void>();
+  }
+
+  /// Not inlined, so that its large frame is no part of the recursion of calls. `instruction` is what runs for the
+  /// module's `original`.
+  [[gnu::noinline]] Result<Value> on_arrays(const Function& function, const Instruction& original,
+                                            const Instruction& instruction, const Vector<Value>& operands) {
+    if (instruction.opcode == Opcode::set_dimension_size) XSHAPE_RETURN_IF_ERROR(have(*operands[1]));
     Vector<SizedView> sized;
     for (const Value& operand : operands) append_views(*operand, sized);
-    Result<Value> result = blank_result(function, instruction, sized);
-    if (!result) return at_its_place(module_, instruction, result.error());
 
-    Vector<View> views;
-    views.append(sized);
-    append_views(**result, views);
-    const Span<const View> all = views;
-    reference::Call call{instruction.opcode, instruction.attributes, all.first(sized.size()),
-                         all.subspan(sized.size())};
+    // A handler's outputs have the sizes of their bounds.
+    const bool is_users = calls_the_user(instruction) || instruction.user_op;
+    Sizing sizing(module_, function, instruction, is_users ? Span<SizedView>() : Span<SizedView>(sized));
+    const bool is_as_declared = sizing.is_as_declared();
+    const Result<DynShape> shape = is_as_declared ? instruction.shape : sizing.result();
+    if (!shape) return at_its_place(module_.file, instruction, shape.error());
+    Value result = outline(*shape, !is_as_declared);
+
     Result<void> done;
-    if (instruction.user_op) {
-      done = instruction.user_op->run(call.operands, call.results);
-    } else if (calls_the_user(instruction) || has_handler(call.attributes, options_)) {
-      done = call_the_user(call, options_);
-    } else if (instruction.opcode == Opcode::bitcast) {
-      done = bitcast(call, function.instructions[instruction.operands[0]].shape, instruction.shape);
+    if (!backlog_.wants(operands, *result)) {
+      done = at_once(function, instruction, operands, sized, *result);
+    } else if (is_shortening(instruction, sized, *result)) {
+      done = backlog_.add(original, {Opcode::copy}, {operands.data(), 1}, {&result->view, 1}, result);
+    } else if (can_wait(instruction) && calls_plain_functions(instruction)) {
+      Instruction op = instruction;
+      if (!is_as_declared) op.attributes = sizing.attributes_within_operand();
+      done = backlog_.add(original, detail::move(op), operands, sized, result);
     } else {
-      done = compute(call, instruction.callees);
+      done = at_once(function, instruction, operands, sized, *result);
     }
     if (!done) return done.error();
     return result;
   }
 
-  /// A handler's outputs have the sizes of their bounds.
-  [[gnu::noinline]] Result<Value> blank_result(const Function& function, const Instruction& instruction,
-                                               Span<SizedView> operands) {
-    if (calls_the_user(instruction) || instruction.user_op) return allocate(instruction.shape, budget_);
-    Sizing sizing(module_, function, instruction, operands);
-    if (sizing.is_as_declared()) return allocate(instruction.shape, budget_);
-    const Result<DynShape> shape = sizing.result();
-    if (!shape) return shape.error();
-    Result<Value> result = allocate(*shape, budget_);
-    if (result) mark(**result, *shape);
-    return result;
+  static bool is_shortening(const Instruction& instruction, Span<const SizedView> operands, const Stored& result) {
+    if (instruction.opcode != Opcode::set_dimension_size) return false;
+    const Index dimension = instruction.attributes.get(Key::dimensions);
+    return result.view.sizes[dimension] <= operands[0].sizes[dimension];
+  }
+
+  bool calls_plain_functions(const Instruction& instruction) const {
+    for (const Index callee : instruction.callees)
+      if (!schedules_[callee].is_plain) return false;
+    return true;
+  }
+
+  /// `sized` has the sizes that the op reads of each array of the operands.
+  Result<void> at_once(const Function& function, const Instruction& instruction, const Vector<Value>& operands,
+                       Span<const SizedView> sized, Stored& result) {
+    if (instruction.opcode != Opcode::get_dimension_size)
+      for (const Value& operand : operands) XSHAPE_RETURN_IF_ERROR(have(*operand));
+    if (auto made = allocate(result, budget_); !made) return at_its_place(module_.file, instruction, made.error());
+    Vector<View> views;
+    for (const Value& operand : operands) append_views(*operand, views);
+    for (Index i = 0; i < sized.size(); ++i) views[i].sizes = sized[i].sizes;
+    append_views(result, views);
+
+    const Span<const View> all = views;
+    const reference::Call call{instruction.opcode, instruction.attributes, all.first(sized.size()),
+                               all.subspan(sized.size())};
+    if (instruction.user_op) return instruction.user_op->run(call.operands, call.results);
+    if (calls_the_user(instruction) || has_handler(call.attributes, options_)) return call_the_user(call, options_);
+    if (instruction.opcode != Opcode::bitcast) return compute(call, instruction.callees);
+    return bitcast(call, function.instructions[instruction.operands[0]].shape, instruction.shape);
   }
 
   Result<void> compute(reference::Call call, const Dims& callees) {
@@ -46566,7 +48853,9 @@ class Walk {
 
   [[gnu::noinline]] Result<Value> bytes(Index count) {
     if (count == 0) return Value();
-    return allocate(DynShape(ElementType::u8, {count}), budget_);
+    Value memory = borrowed(View{ElementType::u8, nullptr, {count}});
+    XSHAPE_RETURN_IF_ERROR(allocate(*memory, budget_));
+    return memory;
   }
 
   /// Stores the operand by its layout, and reads the result by its own. Padding holds zeros.
@@ -46600,19 +48889,16 @@ class Walk {
   plan::Supplies supplies_;
   const RunOptions& options_;
   MemoryBudget budget_;
+  Backlog backlog_;
   Vector<Schedule> schedules_;
   Index iterations_ = 0;
 };
 
-inline Result<void> check_handlers(const Module& module, const RunOptions& options) {
-  for (const Function& function : module.functions) {
-    for (const Instruction& instruction : function.instructions) {
-      if (!calls_the_user(instruction)) continue;
-      if (auto checked = check_handler(instruction, options); !checked)
-        return at_its_place(module, instruction, checked.error());
-    }
-  }
-  return {};
+/// For a module that has passed `check_runnable` and has no `?`, on arguments that have been checked.
+inline Result<Literal> run(const Module& module, Span<const Literal> arguments, const RunOptions& options,
+                           const PlanCache* plans) {
+  XSHAPE_RETURN_IF_ERROR(check_handlers(module.file, calls_to_user(module), options));
+  return Walk(module, options, plans).run(arguments);
 }
 
 inline Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments,
@@ -46621,8 +48907,7 @@ inline Result<Literal> evaluate(const Computation& computation, Span<const Liter
   XSHAPE_RETURN_IF_ERROR(check_arguments("evaluate", computation, shapes, true));
   const Module& module = computation.module();
   XSHAPE_RETURN_IF_ERROR(check_runnable(module));
-  XSHAPE_RETURN_IF_ERROR(check_handlers(module, options));
-  if (!has_unbounded_sizes(module)) return Walk(module, options).run(arguments);
+  if (!has_unbounded_sizes(module)) return run(module, arguments, options, nullptr);
   const Result<Computation> sized = specialize(computation, shapes);
   if (!sized) return sized.error();
   return walk::evaluate(*sized, arguments, options);  // What waited for its sizes has not been checked.
@@ -46707,7 +48992,9 @@ constexpr OpcodeSet reducers_beside(OpcodeSet opcodes) {
 
 /// With the types that kernels and derivatives convert them to.
 constexpr Types with_working_types(Types given) {
-  if (given.contains(ElementType::s4) || given.contains(ElementType::u4)) given.add(ElementType::s8);
+  // Those from f8e5m2 on are converted by way of their bytes.
+  if (given.bits >> static_cast<int>(ElementType::f8e5m2) != 0)
+    given = given | Types::of(ElementType::s8) | Types::of(ElementType::u8) | Types::of(ElementType::f32);
   Types all = given;
   given.for_each([&](ElementType type) {
     if (is_complex(type)) all.add(real_type(type));
@@ -46775,7 +49062,13 @@ void bring_feeds(Module& module) {
 }
 
 /// For what no plan serves: bounded sizes, some bitcasts, and calls that multiply when they are inlined.
-constexpr void bring_walk(Module& module) { module.brought.walk = xshape::evaluate; }
+constexpr void bring_walk(Module& module) {
+#ifdef XSHAPE_SEPARATE
+  module.brought.walk = separate::walk;
+#else
+  module.brought.walk = walk::run;
+#endif
+}
 
 template <class Flags>
 constexpr void bring_everything(Module& module) {
@@ -48063,16 +50356,6 @@ struct TaskOf<Nest<First, Rest...>> {
 template <has_members Tree>
 struct TaskOf<Tree> : TaskOf<members_t<Tree>> {};
 
-template <class Task>
-struct DualKind {
-  template <class S>
-  using Of = Dual<Task, S>;
-};
-template <class Task, static_array_shape Form>
-struct KindOf<Dual<Task, Form>> {
-  using Type = DualKind<Task>;
-};
-
 /// That of the first that has one; DynShape if none has.
 template <class... Operands>
 using task_t = typename TaskOf<Nest<Operands...>>::Type;
@@ -48418,6 +50701,18 @@ inline BareValue spread(const BareValue& x, const Dims& sizes, const Dims& place
 
 inline BareValue transposed(const BareValue& x, const Dims& permutation) {
   return permutation == range(0, permutation.size()) ? x : record(Opcode::transpose, {x}, along(permutation));
+}
+
+/// The elements as they lie in one layout, read in another with these sizes. Each is given from its minor dimension.
+[[gnu::cold]] inline BareValue with_memory_order(const BareValue& x, const Dims& from, const Dims& sizes,
+                                                 const Dims& to) {
+  const auto major_first = [](const Dims& minor_first) {
+    Dims order;
+    for (const std::int64_t dimension : minor_first) order.insert(0, dimension);
+    return order;
+  };
+  const Dims order = major_first(to);
+  return transposed(reshaped(transposed(x, major_first(from)), permute(sizes, order)), inverse_permutation(order));
 }
 
 inline BareValue converted(const BareValue& x, ElementType type) {
@@ -49909,7 +52204,7 @@ class Tangent {
       case Opcode::call: return known_function();
       case Opcode::custom_call:
         if (op_.user_op) return of_user_op();
-        if (is_sharding(op_)) return dx_;
+        if (is_identity_call(op_)) return dx_;
         if (is_factorisation(op_)) return factors();
         break;
       default: break;
@@ -49935,7 +52230,7 @@ class Tangent {
 
  private:
   Values refused(const Text& why) const {
-    recorder_.fail(at_its_place(recorder_.module, op_, Error(why)));
+    recorder_.fail(at_its_place(recorder_.module.file, op_, Error(why)));
     return nothing_for(y_);
   }
 
@@ -50121,6 +52416,8 @@ class Tangent {
   Values factors() const {
     constexpr const char* no_reflectors = "qr: only Q and R have a derivative, and not the reflectors";
     const Lapack call = lapack_of(op_.attributes);
+    if (is_imported(call.routine))
+      return refused("this routine of LAPACK has no derivative here; export the derivative from JAX");
     if (call.routine == Routine::orgqr) {
       if (!exists(dx_[1]) || Matrices<V>::columns(y_[0]) != sizes_of(x_[1]).back()) return refused(no_reflectors);
       return {Matrices<V>::of_q(y_[0], x_[0], dx_[1])};
@@ -50918,7 +53215,7 @@ class Loop {
     for (const V& each : initial_.primals) known.push_back(known_integer(each));
     Trail trail{LoopCounter(context_.flow, at_.op, known).counted(), {}, carried_, invariants_, initial_.primals};
     if (trail.counted.steps < 0)
-      recorder_.fail(at_its_place(recorder_.module, at_.op,
+      recorder_.fail(at_its_place(recorder_.module.file, at_.op,
                                   Error("while: a gradient needs to know the number of iterations; use scan, or count "
                                         "an integer up to a constant")));
     if (trail.counted.steps <= 0) return initial_;
@@ -51085,7 +53382,6 @@ class Differentiation {
         if (op.opcode == Opcode::infeed || op.opcode == Opcode::outfeed || op.opcode == Opcode::bitcast)
           recorder.fail(error("a function that has {} in it cannot be differentiated", {op.opcode}));
         if (op.opcode == Opcode::tuple || op.opcode == Opcode::get_tuple_element) continue;
-        if (const auto runs = check_element_types(op, op.shape); !runs) recorder.fail(runs.error());
         if (is_factorisation(op) || stands_for_routine(op))
           if (const auto fits = check_runnable(recorder.module, function, op); !fits) recorder.fail(fits.error());
         for (const DynShape& array : leaves(op.shape)) {
@@ -51250,7 +53546,7 @@ class KeptDerivative {
     Module module = detail::move(*function).module();
     Vector<Literal> arguments = detail::move(*given).elements();
     Shared<Entry> entry = last();
-    take_out_captures(module, entry ? Span<const Literal>(entry->function.module().constants) : Span<const Literal>(),
+    take_out_captures(module, entry ? Span<const Constant>(entry->function.module().constants) : Span<const Constant>(),
                       arguments);
     if (!entry || !entry->serves(module, arguments)) {
       const Result<Shared<Entry>> made =
@@ -51277,7 +53573,7 @@ class KeptDerivative {
 
     std::int64_t bytes() const {
       std::int64_t sum = executable.workspace_bytes();
-      for (const Literal& constant : function.module().constants) sum += byte_size(constant.shape());
+      for (const Constant& constant : function.module().constants) sum += byte_size(constant.shape());
       return sum;
     }
 
@@ -51290,7 +53586,7 @@ class KeptDerivative {
 
   /// What the function captured becomes arguments, so that the values may change: each array, and each float that
   /// differs from the constant that was in its place `before`. What is taken out leaves an empty one there.
-  static void take_out_captures(Module& module, Span<const Literal> before, Vector<Literal>& arguments) {
+  static void take_out_captures(Module& module, Span<const Constant> before, Vector<Literal>& arguments) {
     const auto may_change = [&](const Instruction& constant) {
       if (constant.shape.rank() != 0) return true;
       return is_floating(constant.shape.element_type()) && before.size() == module.constants.size() &&
@@ -51305,7 +53601,7 @@ class KeptDerivative {
     for (std::int64_t i = 0; i < entry.instructions.size(); ++i) {
       Instruction& op = entry.instructions[i];
       if (op.opcode != Opcode::constant || op.number < 0 || uses[op.number] != 1 || !may_change(op)) continue;
-      arguments.push_back(std::exchange(module.constants[op.number], Literal()));
+      arguments.push_back(std::exchange(module.constants[op.number], {}).literal());
       op.opcode = Opcode::parameter;
       op.number = entry.parameters.size();
       entry.parameters.push_back(i);
@@ -51315,7 +53611,7 @@ class KeptDerivative {
   static bool is_same_op(const Instruction& a, const Instruction& b) {
     return a.opcode == b.opcode && a.operands == b.operands && a.shape == b.shape && a.attributes == b.attributes &&
            a.callees == b.callees && a.number == b.number && a.expansion == b.expansion && a.guard == b.guard &&
-           a.user_op == b.user_op;
+           a.user_op == b.user_op && a.unsized == b.unsized;
   }
 
   static bool has_same_ops(const Module& a, const Module& b) {
@@ -51399,6 +53695,9 @@ class DerivativeTask {
   static constexpr bool is_small =
       sizeof(Function) < sizeof(void*) && (small_count<Form> + ... + small_count<form_t<Xs>>) < INT32_MAX;
 
+  /// A struct of duals would have the function in its members' types, and g++ warns of that in a user's header.
+  static constexpr bool takes_structs = has_own_tree<Nest<Xs...>>;
+
   static constexpr std::int64_t directions() {
     constexpr std::int64_t counts[] = {small_count<form_t<Xs>>...};
     std::int64_t sum = 0;
@@ -51414,7 +53713,7 @@ class DerivativeTask {
   constexpr explicit DerivativeTask(const Function& function, const Xs&... xs) : function_(function), xs_(xs...) {}
 
   constexpr tensor_t<Form> result() {
-    if constexpr ((small_count<form_t<Xs>> + ...) < INT32_MAX && Call::Base::is_static &&
+    if constexpr ((small_count<form_t<Xs>> + ...) < INT32_MAX && Call::Base::is_static && !takes_structs &&
                   directions() <= most_directions) {
       return by_duals(std::index_sequence_for<Xs...>{});
     } else {
@@ -51769,7 +54068,7 @@ inline Result<void> check_buffer(const char* op, const DynShape& buffer) {
 }
 
 inline Id record_zeros(Recorder& recorder, const DynShape& array) {
-  if (!is_runnable(array.element_type())) return recorder.fail(error("there are no zeros of shape {}", {array}));
+  if (!has_values(array.element_type())) return recorder.fail(error("there are no zeros of shape {}", {array}));
   return recording::filled(recorder, array, 0).id_in(recorder);
 }
 
@@ -52898,6 +55197,7 @@ inline constexpr Annotation annotations[] = {
     {"parameter_replication", " parameter "},
     {"operand_precision", " dot convolution custom-call "},
     {"algorithm", " dot convolution "},
+    {"convolution_kind", " convolution "},
     {"indices_are_sorted", " gather scatter "},
     {"unique_indices", " scatter "},
     {"is_composite", " call "},
@@ -53145,6 +55445,8 @@ inline char* write_narrow(char* first, char* last, const FloatFormat& format, st
 
 inline Writer& write_float(Writer& out, ElementType type, std::uint64_t bits) {
   const FloatFormat format(type);
+  if (!format.is_regular())
+    return write_float(out, ElementType::f32, FloatFormat(ElementType::f32).encode(format.decode(bits)));
   const std::uint64_t magnitude = bits & low_bits(format.magnitude_bits());
   const bool negative = magnitude != bits;
   if (negative) out << '-';
@@ -53156,7 +55458,8 @@ inline Writer& write_float(Writer& out, ElementType type, std::uint64_t bits) {
   if (magnitude >= format.first_special()) {
     const std::uint64_t payload = magnitude & low_bits(format.mantissa_bits);
     if (payload == 0) return out << "inf";
-    if (!format.has_infinity || payload == std::uint64_t{1} << (format.mantissa_bits - 1)) return out << "nan";
+    if (format.specials != Specials::ieee || payload == std::uint64_t{1} << (format.mantissa_bits - 1))
+      return out << "nan";
     return out << "nan(0x" << until(std::to_chars(digits, last, payload, 16).ptr) << ')';
   }
   if (type != ElementType::f64) return out << until(write_narrow(digits, last, format, magnitude));
@@ -53404,7 +55707,7 @@ inline Text summary(const Module& module, const Instruction& instruction) {
   out << instruction.opcode;
   if (instruction.opcode == Opcode::parameter) out << ' ' << instruction.number;
   if (instruction.opcode == Opcode::constant && instruction.shape.is_scalar() && instruction.number >= 0)
-    write_constant(out << ' ', module.constants[instruction.number]);
+    write_constant(out << ' ', module.constants[instruction.number].literal());
   return out.text;
 }
 
@@ -53536,7 +55839,7 @@ class Scheduling {
     op.shape = members[at];
     ids[at] = add(detail::move(op));
     for (const DynShape& context : members.subspan(2)) {
-      if (!context.is_scalar() || !is_integer(context.element_type()) || !is_runnable(context.element_type()))
+      if (!context.is_scalar() || !is_integer(context.element_type()))
         return error("the context {} must be an integer scalar", {context});
       ids.push_back(add({.opcode = Opcode::constant, .shape = context, .number = module_.constants.size()}));
       module_.constants.push_back(Literal(context));
@@ -53552,6 +55855,43 @@ class Scheduling {
 
 }  // namespace xshape::detail::hlo
 #endif
+
+// =========================================== xshape/hlo/lapack_layouts.hpp ===========================================
+// The layouts that HLO text gives a call to LAPACK.
+
+namespace xshape::detail::hlo {
+
+/// As LAPACK wants them: the arrays of this rank, which hold the matrices, by columns.
+inline DynShape by_columns(const DynShape& shape, std::int64_t rank) {
+  Vector<DynShape> elements;
+  for (const DynShape& element : shape.elements()) elements.push_back(by_columns(element, rank));
+  if (shape.is_tuple()) return DynShape::tuple(elements);
+  return shape.with_layout({lapack_order(shape.rank(), rank)});
+}
+
+/// A factorisation that was not read from HLO text lacks what XLA needs to call it.
+inline bool lacks_layouts(const Instruction& instruction) {
+  return instruction.opcode == Opcode::custom_call && instruction.annotations.empty() &&
+         !instruction.operands.empty() && lapack_of(instruction.attributes).routine != Routine::none;
+}
+
+/// Whether a call that states its layouts has any other. LAPACK would then see other matrices than the operands.
+[[gnu::cold]] constexpr bool has_other_layouts(const Instruction& call) {
+  constexpr std::string_view key = ", operand_layout_constraints={";
+  if (!call.annotations.contains(key) || lapack_of(call.attributes).routine == Routine::none) return false;
+  Cursor in(call.annotations);
+  while (!in.text().substr(in.position()).starts_with(key)) in.advance();
+  in.advance(key.size());
+  Vector<DynShape> arrays;
+  for (DynShape operand; in.shape(operand); in.accept(',')) arrays.push_back(operand);
+  const std::int64_t rank = matrix_rank(arrays);
+  arrays.append(leaves(call.shape));
+  for (const DynShape& array : arrays)
+    if (array.layout().minor_to_major != lapack_order(array.rank(), rank)) return true;
+  return false;
+}
+
+}  // namespace xshape::detail::hlo
 
 // ============================================== xshape/hlo/meaning.hpp ===============================================
 // A Meaning in text. It is a frontend attribute, which XLA ignores: xshape_function="relu".
@@ -53729,11 +56069,6 @@ constexpr bool read_dim_labels(Cursor& in, ConvDims& dims) {
 
 namespace xshape::detail {
 
-/// The floats that exist only in shapes have no encoding here. Their constants are kept, for printing, as f32.
-constexpr ElementType storage_type(ElementType type) {
-  return is_floating(type) && !is_runnable(type) ? ElementType::f32 : type;
-}
-
 enum class Commas : bool { needed, optional };
 
 struct RowSyntax {
@@ -53767,11 +56102,14 @@ constexpr bool read_parts(Cursor& in, ElementType type, const auto& number) {
   return in.expect('(') && number() && in.expect(',') && number() && in.expect(')');
 }
 
+/// MLIR's integers have no sign of their own, so an i8 may be written as -16 or as 240.
+enum class Signedness : bool { of_type, either };
+
 /// Stores numbers of a type that is not complex, one after another.
 class NumberReader {
  public:
-  constexpr NumberReader(Cursor& in, ElementType type, std::byte* first)
-      : in_(in), type_(type), width_(byte_width(type)), next_(first) {}
+  constexpr NumberReader(Cursor& in, ElementType type, std::byte* first, Signedness signedness = Signedness::of_type)
+      : in_(in), type_(type), width_(byte_width(type)), next_(first), signedness_(signedness) {}
 
   constexpr bool next() {
     std::byte* const at = next_;
@@ -53801,7 +56139,8 @@ class NumberReader {
 
     // XLA reads any 64 bits as a u64, and any integer as a pred.
     std::uint64_t largest = negative ? 0 : low_bits(bit_width(type_));
-    if (is_signed_integer(type_)) largest = low_bits(bit_width(type_) - 1) + (negative ? 1 : 0);
+    if (is_signed_integer(type_) && (negative || signedness_ == Signedness::of_type))
+      largest = low_bits(bit_width(type_) - 1) + (negative ? 1 : 0);
     if (is_pred || type_ == ElementType::u64) largest = negative ? std::uint64_t{1} << 63 : UINT64_MAX;
     if (overflowed || magnitude > largest) return out_of_range(start, type_);
     const std::uint64_t bits = (negative ? 0 - magnitude : magnitude) & low_bits(bit_width(type_));
@@ -53813,7 +56152,7 @@ class NumberReader {
     const std::size_t start = in_.mark();
     const bool negative = in_.peek_raw() == '-';
     in_.advance(negative ? 1 : 0);
-    const std::uint64_t sign = std::uint64_t{negative} << (bit_width(type) - 1);
+    const FloatFormat format(type);
     const bool is_double = type == ElementType::f64;
 
     BinaryNumber number;
@@ -53825,11 +56164,12 @@ class NumberReader {
       in_.advance(length);
       if (is_name_character(in_.peek_raw())) return in_.expected("a comma or a bracket after the number");
       const double value = to_double(number, !is_double);
-      const FloatFormat format(type);
-      bits = is_double ? bits_of(value) : format.encode(value);
-      if (bits >= format.first_special()) return out_of_range(start, type);
+      bits = is_double ? bits_of(value) : format.rounded_magnitude(value);
+      if (bits >= format.first_special() || (format.is_scale() && negative)) return out_of_range(start, type);
     }
-    write_bits(at, byte_width(type), sign | bits);
+    const bool has_sign = !format.is_scale() && (bits != 0 || format.specials != Specials::minus_zero);
+    if (negative && has_sign) bits |= std::uint64_t{1} << format.magnitude_bits();
+    write_bits(at, byte_width(type), bits);
     return true;
   }
 
@@ -53837,8 +56177,10 @@ class NumberReader {
   constexpr bool special(ElementType type, std::uint64_t& bits) {
     const FloatFormat format(type);
     bits = format.first_special();
+    if (format.specials == Specials::none) return in_.expected("a finite number");
     if (in_.accept_keyword("inf")) return true;
     if (!in_.accept_keyword("nan")) return in_.expected("a number");
+    if (!format.is_regular()) return true;
     std::uint64_t payload = std::uint64_t{1} << (format.mantissa_bits - 1);
     if (in_.peek_raw() == '(') {
       const std::size_t start = in_.position();
@@ -53861,6 +56203,7 @@ class NumberReader {
   ElementType type_;
   int width_;
   std::byte* next_;
+  Signedness signedness_;
 };
 
 }  // namespace xshape::detail
@@ -53891,8 +56234,8 @@ class ConstantReader {
     if (element_count(shape) > static_cast<std::int64_t>(in_.text().size() - in_.position()))
       return in_.fail("the text ends before the {} elements of {}; is the file truncated?",
                       {element_count(shape), shape});
-    const ElementType type = storage_type(shape.element_type());
-    result = Literal(shape.with_element_type(type));
+    const ElementType type = shape.element_type();
+    result = Literal(shape);
     NumberReader numbers(in_, real_type(type), result.bytes().data());
     const auto element = [&] { return read_parts(in_, type, [&] { return numbers.next(); }); };
     return read_rows(in_, shape, {'{', '}', Commas::optional}, element);
@@ -54067,6 +56410,8 @@ class AttributeReader {
     while (in_.accept(','))
       if (!attribute()) return false;
 
+    if (op_.opcode == Opcode::custom_call && has_other_layouts(instruction_))
+      return in_.fail_at(start, "this call to LAPACK has matrices that do not lie by columns; export it as StableHLO");
     if (on_true_ >= 0 && on_false_ >= 0) {
       if (!instruction_.callees.empty()) return in_.fail_at(start, "conditional: the branches are given twice");
       instruction_.callees = {on_true_, on_false_};
@@ -54856,25 +57201,9 @@ inline void write_header(Writer& out, const Module& module) {
 inline void write_arguments(Writer& out, const Module& module, const Instruction& instruction, Span<const Text> names) {
   if (instruction.opcode == Opcode::parameter) out << instruction.number;
   if (instruction.opcode == Opcode::constant)
-    instruction.number < 0 ? out << "{...}" : write_constant(out, module.constants[instruction.number]);
+    instruction.number < 0 ? out << "{...}" : write_constant(out, module.constants[instruction.number].literal());
   for (std::int64_t i = 0; i < instruction.operands.size(); ++i)
     out << (i > 0 ? ", " : "") << names[instruction.operands[i]];
-}
-
-/// As LAPACK wants them: the arrays of this rank, which hold the matrices, by columns.
-inline DynShape by_columns(const DynShape& shape, std::int64_t rank) {
-  Vector<DynShape> elements;
-  for (const DynShape& element : shape.elements()) elements.push_back(by_columns(element, rank));
-  if (shape.is_tuple()) return DynShape::tuple(elements);
-  DynLayout layout = DynLayout::row_major(shape.rank());
-  if (shape.rank() == rank && rank >= 2) std::swap(layout.minor_to_major[0], layout.minor_to_major[1]);
-  return shape.with_layout(layout);
-}
-
-/// A factorisation that was not read from HLO text lacks what XLA needs to call it.
-inline bool lacks_layouts(const Instruction& instruction) {
-  return instruction.opcode == Opcode::custom_call && instruction.annotations.empty() &&
-         !instruction.operands.empty() && lapack_of(instruction.attributes).routine != Routine::none;
 }
 
 inline Result<void> write_body(Writer& out, const Module& module, const Function& function, Span<const Text> callees) {
@@ -54884,7 +57213,7 @@ inline Result<void> write_body(Writer& out, const Module& module, const Function
     if (const char* why = why_unprintable(instruction)) return error("to_hlo: {} {}", {names[i], why});
     const Vector<DynShape> matrices = function.shapes(lacks_layouts(instruction) ? instruction.operands : Dims{});
     write_shape(out << (i == function.root ? "  ROOT " : "  ") << names[i] << " = ",
-                matrices.empty() ? instruction.shape : by_columns(instruction.shape, matrices[0].rank()), true);
+                matrices.empty() ? instruction.shape : by_columns(instruction.shape, matrix_rank(matrices)), true);
     if (instruction.opcode == Opcode::pad && instruction.shape.rank() == 0) {
       // An empty padding has no spelling, and changes nothing.
       out << " copy(" << names[instruction.operands[0]] << ')';
@@ -54894,7 +57223,7 @@ inline Result<void> write_body(Writer& out, const Module& module, const Function
     }
     for (std::int64_t k = 0; k < matrices.size(); ++k)
       write_shape(out << (k == 0 ? ", operand_layout_constraints={" : ", "),
-                  by_columns(matrices[k], matrices[0].rank()), true);
+                  by_columns(matrices[k], matrix_rank(matrices)), true);
     if (!matrices.empty()) out << "}, api_version=API_VERSION_TYPED_FFI";
     write_meaning(out, instruction);
     write_metadata(out << instruction.annotations, instruction.metadata) << '\n';
@@ -54977,6 +57306,7 @@ inline constexpr OpName op_names[] = {
     {Opcode::call, "composite"},
     {Opcode::copy, "sharding_constraint"},
     {Opcode::copy, "reshard"},
+    {Opcode::copy, "propagation_barrier"},
     // These take sizes as operands.
     {Opcode::broadcast, "dynamic_broadcast_in_dim"},
     {Opcode::reshape, "reshape"},
@@ -55149,6 +57479,7 @@ namespace xshape::detail::stablehlo {
 struct Entry {
   std::string_view name;
   std::size_t at = 0;
+  bool must_be_known = false;  // Only an op's own dictionary may have attributes of others.
 };
 
 struct Entries : Vector<Entry> {
@@ -55230,27 +57561,31 @@ class Syntax : public Cursor {
     return true;
   }
 
+  enum class Keys : std::uint8_t { outermost, any, fixed };
+
   /// `key = value, ...` up to `close`. The lists inside an op's own structs are entered under their own keys too.
-  bool entries(char close, Entries& found, bool is_outermost = true) {
-    if (accept(close)) return true;
-    do {
+  bool entries(char close, Entries& found, Keys keys = Keys::outermost) {
+    while (!accept(close)) {
       std::string_view name = identifier();
       if (name.empty() && !(peek_raw() == '"' ? raw_string(name) : expected("the name of an attribute"))) return false;
       accept('=');
-      found.push_back({name, mark()});
-      if (is_outermost && !enter(name, found)) return false;
+      found.push_back({name, mark(), keys == Keys::fixed});
+      if (keys == Keys::outermost && !enter(name, found)) return false;
       while (peek() != ',' && !is_closer(peek()))
         if (!skip_piece()) return false;
-    } while (accept(','));
-    return expect(close);
+      if (!accept(',')) return expect(close);
+    }
+    return true;
   }
 
   /// Moves past the value of `name` if that is such a struct.
   bool enter(std::string_view name, Entries& found) {
-    if (name == "window" || name == "mhlo.attributes") return !accept('{') || entries('}', found, false);
+    if (name == "window" || name == "mhlo.attributes")
+      return !accept('{') || entries('}', found, name == "window" ? Keys::fixed : Keys::any);
     if (!name.ends_with("dimension_numbers") && name != "channel_handle") return true;
     const std::size_t start = position();
-    if (accept('#') && !identifier().empty() && accept('<') && peek() != '[') return entries('>', found, false);
+    if (accept('#') && !identifier().empty() && accept('<') && peek() != '[' && !keyword("raw"))
+      return entries('>', found, Keys::fixed);
     seek(start);
     return true;
   }
@@ -55266,37 +57601,57 @@ class Syntax : public Cursor {
       result = DynShape(ElementType::token);
       return true;
     }
+    if (accept("!shape.witness")) {
+      result = DynShape(ElementType::pred);
+      return true;
+    }
     if (keyword("tuple")) {
       if (depth == max_tuple_depth) return fail_at(start, "tuples nest more than {} deep", {max_tuple_depth});
       Vector<DynShape> members;
-      if (!expect('<') || (peek() != '>' && !types(members, depth + 1)) || !expect('>')) return false;
+      const auto member = [&] { return type(members.push_back({}), depth + 1); };
+      if (!expect('<') || (peek() != '>' && !with_commas(member)) || !expect('>')) return false;
       result = DynShape::tuple_of(detail::move(members));
-    } else if (!(keyword("tensor") ? tensor(result) : expected("a tensor, tuple or token type"))) {
+    } else if (!(keyword("tensor") ? tensor(result) : scalar(result))) {
       return false;
     }
     const Result<void> valid = depth == 0 ? validate(result) : Result<void>();
     return valid.ok() || fail_at(start, valid.error());
   }
 
-  /// One or more, with commas between.
-  bool types(Vector<DynShape>& result, std::int64_t depth = 0) {
+  /// One or more.
+  bool with_commas(const auto& read) {
     do {
-      if (!type(result.push_back({}), depth)) return false;
+      if (!read()) return false;
     } while (accept(','));
     return true;
   }
 
-  /// The same, or any number in parentheses, where each may have attributes.
-  bool type_list(Vector<DynShape>& result) {
-    if (!accept('(')) return types(result);
-    if (accept(')')) return true;
-    do {
-      if (!type(result.push_back({})) || (peek() == '{' && !skip_piece())) return false;
-    } while (accept(','));
-    return expect(')');
+  /// One type or more, or any number in parentheses, where each may have attributes. `read` reads a type, and `found`
+  /// receives the attributes of each.
+  bool type_list(const auto& read, Vector<Entries>* found = nullptr) {
+    if (!accept('(')) return with_commas(read);
+    const auto with_attributes = [&] {
+      Entries ignored;
+      return read() && optional_dictionary(found == nullptr ? ignored : found->push_back({}));
+    };
+    return accept(')') || (with_commas(with_attributes) && expect(')'));
+  }
+
+  bool skip_types() {
+    DynShape ignored;
+    return type_list([&] { return type(ignored); });
   }
 
  private:
+  /// The dialects that compute sizes have scalars that are no tensors.
+  bool scalar(DynShape& result) {
+    const std::size_t start = mark();
+    result = DynShape(accept("!shape.size") ? ElementType::s64 : type_named(word()));
+    if (result.is_array()) return true;
+    seek(start);
+    return expected("a tensor, tuple or token type");
+  }
+
   bool tensor(DynShape& result) {
     Sizes sizes;
     if (!expect('<')) return false;
@@ -55383,6 +57738,7 @@ struct Definition {
   std::string_view name;
   std::size_t at = 0;  // of its parameters; in the generic form, of its region
   bool is_public = true;
+  std::size_t result_attributes = 0;  // where the generic form lists them
 };
 
 class Contents {
@@ -55397,8 +57753,14 @@ class Contents {
     while (!in_.at_end())
       if (!next()) return false;
     entry = functions.find("main");
-    for (const Definition& function : functions.all)
-      if (entry == nullptr && function.is_public) entry = &function;
+    if (entry != nullptr) return true;
+    for (const Definition& function : functions.all) {
+      if (!function.is_public) continue;
+      if (entry != nullptr)
+        return in_.fail_at(function.at, "@{} and @{} are both public; name the one to run @main",
+                           {excerpt(entry->name), excerpt(function.name)});
+      entry = &function;
+    }
     return entry != nullptr || in_.fail_at(0, "the text defines no public function, such as @main");
   }
 
@@ -55497,8 +57859,7 @@ class Contents {
     if ((!is_module || in_.peek() == '@') && !in_.symbol(own.name)) return false;
     if (op == "sdy.mesh") return in_.expect('=') && in_.skip_piece() && in_.optional_dictionary(found);
     own.at = in_.mark();
-    Vector<DynShape> results;
-    if (!is_module && (!in_.skip_piece() || (in_.accept("->") && !in_.type_list(results)))) return false;
+    if (!is_module && (!in_.skip_piece() || (in_.accept("->") && !in_.skip_types()))) return false;
     return (!in_.keyword("attributes") || in_.optional_dictionary(found)) && body(is_module);
   }
 
@@ -55508,11 +57869,11 @@ class Contents {
       own.at = in_.mark();
       if (!body(is_module) || !in_.expect(')')) return false;
     }
-    Vector<DynShape> none;
-    if (!in_.optional_dictionary(found) || !in_.expect(':') || !in_.type_list(none)) return false;
-    if (!(in_.accept("->") ? in_.type_list(none) : in_.expected("'->'"))) return false;
+    if (!in_.optional_dictionary(found) || !in_.expect(':') || !in_.skip_types()) return false;
+    if (!(in_.accept("->") ? in_.skip_types() : in_.expected("'->'"))) return false;
     const std::size_t end = in_.position();
     own.is_public = !in_.text().substr(found.find("sym_visibility")).starts_with("\"private");
+    own.result_attributes = found.find("res_attrs");
     in_.seek(found.find("sym_name"));
     if (in_.position() != 0 && !in_.symbol(own.name)) return false;
     in_.seek(end);
@@ -55536,10 +57897,10 @@ class ConstantReader {
  public:
   ConstantReader(Syntax& in, const Contents& contents) : in_(in), contents_(contents) {}
 
-  /// Reads `dense<...> : type`. If one element stands for all, `value` is that scalar.
+  /// Reads `dense<...> : type`, `2.0 : f32` or `true`. If one element stands for all, `value` is that scalar.
   bool read(DynShape& shape, Literal& value) {
     const bool is_resource = in_.keyword("dense_resource");
-    if (!is_resource && !in_.keyword("dense")) return in_.expected("dense<...>");
+    if (!is_resource && !in_.keyword("dense")) return scalar(shape, value);
     const std::size_t start = in_.mark();
     if (in_.peek_raw() != '<') return in_.expected('<');
     if (!in_.skip_piece()) return false;
@@ -55554,8 +57915,11 @@ class ConstantReader {
     if (is_resource) {
       if (!resource(digits) || !bytes(digits, shape, value)) return false;
     } else if (in_.peek() == '"') {
-      if (!in_.raw_string(digits) || !bytes(digits.substr(digits.starts_with("0x") ? 2 : 0), shape, value))
-        return false;
+      if (!in_.raw_string(digits)) return false;
+      digits.remove_prefix(digits.starts_with("0x") ? 2 : 0);
+      const bool has_one_for_all =
+          static_cast<std::int64_t>(digits.size()) == 2 * byte_width(type_) && !is_packed(1, shape);
+      if (!bytes(digits, has_one_for_all && element_count(shape) != 1 ? DynShape(type_) : shape, value)) return false;
     } else if (in_.peek() == '[' || (in_.peek() == '>' && element_count(shape) == 0)) {
       // Each element takes a character or more, so the text bounds what is allocated.
       if (element_count(shape) > length) return in_.fail("{} has more elements than are written here", {shape});
@@ -55575,8 +57939,23 @@ class ConstantReader {
   }
 
  private:
+  bool scalar(DynShape& shape, Literal& value) {
+    const std::size_t start = in_.mark();
+    shape = DynShape(ElementType::pred);
+    const bool is_flag = in_.keyword("true") || in_.keyword("false");
+    if (!is_flag && !is_digit(in_.peek()) && in_.peek() != '-') return in_.expected("dense<...>");
+    if (!is_flag && !(in_.skip_brief_value() && in_.expect(':') && in_.type(shape))) return false;
+    if (!shape.is_array() || shape.rank() != 0) return in_.fail_at(start, "a lone number cannot be a {}", {shape});
+    const std::size_t end = in_.position();
+    type_ = shape.element_type();
+    in_.seek(start);
+    if (!make(shape, value) || !element()) return false;
+    in_.seek(end);
+    return true;
+  }
+
   bool make(const DynShape& shape, Literal& value) {
-    Result<Literal> zeros = Literal::zeros(shape.with_element_type(storage_type(type_)));
+    Result<Literal> zeros = Literal::zeros(shape);
     if (!zeros) return in_.fail_at(in_.position(), zeros.error());
     value = detail::move(*zeros);
     next_ = value.bytes().data();
@@ -55596,23 +57975,25 @@ class ConstantReader {
   }
 
   /// An i1 takes a byte or a bit, and any other element whole bytes.
+  bool is_packed(std::int64_t size, const DynShape& shape) const {
+    return type_ == ElementType::pred && size != element_count(shape) && size == divide_up(element_count(shape), 8);
+  }
+
   bool bytes(std::string_view digits, const DynShape& shape, Literal& value) {
     const auto size = static_cast<std::int64_t>(digits.size() / 2);
-    const std::int64_t count = element_count(shape);
     const bool is_pred = type_ == ElementType::pred;
-    const bool is_packed = is_pred && size != count && size == divide_up(count, 8);
-    if (!is_runnable(type_)) return in_.fail("the bytes of {} elements cannot be read", {type_});
-    if (digits.size() % 2 != 0 || (!is_packed && size != byte_size(shape) && size != byte_width(type_)))
+    const bool has_bits = is_packed(size, shape);
+    if (digits.size() % 2 != 0 || (!has_bits && size != byte_size(shape)))
       return in_.fail("{} takes {} bytes, but there are {} hexadecimal digits; was the constant elided?",
                       {shape, byte_size(shape), static_cast<std::int64_t>(digits.size())});
-    if (!make(is_packed || size == byte_size(shape) ? shape : DynShape(type_), value)) return false;
+    if (!make(shape, value)) return false;
     unsigned all = 0;
     for (std::int64_t i = 0, end = value.bytes().size(); i < end; ++i) {
-      const char* pair = digits.data() + 2 * (is_packed ? i / 8 : i);
+      const char* pair = digits.data() + 2 * (has_bits ? i / 8 : i);
       const unsigned high = hex_value(pair[0]), low = hex_value(pair[1]);
       const unsigned byte = 16 * high + low;
       all |= high | low;
-      const bool is_set = (is_packed ? byte >> i % 8 & 1 : byte) != 0;
+      const bool is_set = (has_bits ? byte >> i % 8 & 1 : byte) != 0;
       next_[i] = static_cast<std::byte>(is_pred ? is_set : byte & low_bits(smaller_width()));
     }
     return all < 16 || in_.fail("the constant has a character that is no hexadecimal digit");
@@ -55631,13 +58012,13 @@ class ConstantReader {
   /// In hexadecimal it is the element's bits.
   bool number(ElementType type) {
     std::byte* const at = next_;
-    next_ += byte_width(storage_type(type));
+    next_ += byte_width(type);
     const std::size_t start = in_.mark();
-    if (!in_.accept("0x")) return NumberReader(in_, storage_type(type), at).next();
+    if (!in_.accept("0x")) return NumberReader(in_, type, at, Signedness::either).next();
     std::uint64_t bits = 0;
     for (; hex_value(in_.peek_raw()) < 16 && bits >> 60 == 0; in_.advance())
       bits = 16 * bits + hex_value(in_.peek_raw());
-    if (!is_runnable(type) || bits > low_bits(type == ElementType::pred ? 1 : bit_width(type)))
+    if (bits > low_bits(type == ElementType::pred ? 1 : bit_width(type)))
       return in_.fail_at(start, "{} cannot be read as the bits of {}", {excerpt(in_.since(start)), type});
     write_bits(at, byte_width(type), bits);
     return true;
@@ -55667,8 +58048,9 @@ class AttributeReader {
   /// Those that `instruction` has already are not needed. A missing one is reported at `start`.
   bool read(Instruction& instruction, std::size_t start) {
     AttributeMap& map = instruction.attributes;
-    if (!brief_forms(instruction.opcode, map)) return false;
-    for (const Field& field : fields_of(instruction.opcode)) {
+    const SmallVector<Field> own = fields_of(instruction.opcode);
+    if (!knows_all(own) || !brief_forms(instruction.opcode, map)) return false;
+    for (const Field& field : own) {
       if (at(field.name) || at(field.brief)) {
         if (!value(field, map)) return false;
       } else if (!field.is_optional && !map.has(field.part)) {
@@ -55749,6 +58131,25 @@ class AttributeReader {
   }
 
  private:
+  bool knows_all(Span<const Field> own) {
+    constexpr std::string_view others[] = {"algorithm",     "allowed_direction",
+                                           "batching_dims", "contracting_dims",
+                                           "format",        "handle",
+                                           "precision",     "sizes",
+                                           "type",          "window"};
+    for (const Entry& entry : entries_) {
+      if (!entry.must_be_known) continue;
+      SmallVector<std::string_view> names;
+      for (const Field& field : own) names.append(SmallVector<std::string_view>{field.name, field.brief});
+      names.append(others);
+      if (names.contains(entry.name)) continue;
+      Suggestion suggestion(entry.name);
+      for (const std::string_view name : names) suggestion.consider(name);
+      return in_.fail_at(entry.at, "{} is no attribute of this op{}", {excerpt(entry.name), suggestion.advice()});
+    }
+    return true;
+  }
+
   bool flag_or_number(std::int64_t& number) {
     number = in_.keyword("true") ? 1 : 0;
     return number == 1 || in_.keyword("false") || in_.number(number);
@@ -55905,6 +58306,1076 @@ class AttributeReader {
 }  // namespace xshape::detail::stablehlo
 #endif
 
+// =========================================== xshape/stablehlo/special.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The functions of the chlo dialect that HLO has no op for, made of those that it has.
+//
+// Their derivatives are those of these formulas. So a branch that is not taken is given an argument where it is tame:
+// an infinite slope there would turn the whole into a NaN.
+
+#include <string_view>
+
+namespace xshape::detail::stablehlo {
+
+/// V is BareValue. As a template, this costs nothing to a file that reads no StableHLO.
+template <class V>
+class SpecialFunctions {
+ public:
+  /// How many operands the function takes; 0 if there is none of that name.
+  static int arity(std::string_view name) {
+    for (const std::string_view known : {"zeta", "polygamma", "next_after"})
+      if (name == known) return 2;
+    for (const std::string_view known :
+         {"square", "conj", "is_inf", "is_pos_inf", "is_neg_inf", "erfc", "erf_inv", "lgamma", "digamma", "bessel_i1e"})
+      if (name == known) return 1;
+    return 0;
+  }
+
+  /// But for `square` and `conj`, on floats. One operand is given twice.
+  static V apply(std::string_view name, const V& a, const V& b, ElementType type) {
+    if (name == "square") return is_complex(type) ? complex_square(xshape::real(a), xshape::imag(a)) : a * a;
+    if (name == "conj") return is_complex(type) ? xshape::complex(xshape::real(a), -xshape::imag(a)) : a;
+    if (name == "next_after") return next_after(a, b, type);
+    if (name == "is_inf") return xshape::eq(xshape::abs(a), reference::infinity);
+    if (name.starts_with("is_")) return xshape::eq(name == "is_pos_inf" ? a : -a, reference::infinity);
+    // The first two are common in networks. The others lose digits to cancellation, so they take doubles.
+    const ElementType wide = type != ElementType::f64 && name.starts_with("erf") ? ElementType::f32 : ElementType::f64;
+    const V x = xshape::convert<>(a, wide), y = xshape::convert<>(b, wide);
+    const auto wide_result = [&]() -> V {
+      if (name == "erfc") return erfc(x);
+      if (name == "erf_inv") return erf_inv(x);
+      if (name == "lgamma") return lgamma(x);
+      if (name == "digamma") return digamma(x);
+      if (name == "zeta") return zeta(x, y);
+      return name == "polygamma" ? polygamma(x, y) : bessel_i1e(x);
+    };
+    return xshape::convert<>(wide_result(), type);
+  }
+
+ private:
+  static constexpr double pi = 3.141592653589793;
+  static constexpr double log_of_pi = 1.1447298858494002;
+  static constexpr double root_of_2 = 1.4142135623730951;
+  static constexpr double nan = reference::not_a_number;
+  static constexpr double bernoulli[] = {1.0 / 6,  -1.0 / 30,     1.0 / 42, -1.0 / 30,
+                                         5.0 / 66, -691.0 / 2730, 7.0 / 6,  -3617.0 / 510};  // B2, B4, ...
+  static constexpr int shift = 9;  // from here on, the asymptotic series are exact
+
+  static V where(const V& condition, const V& on_true, const V& on_false) {
+    return xshape::select(condition, on_true, on_false);
+  }
+  static V where(const V& condition, double on_true, const V& on_false) {
+    return xshape::select(condition, on_true, on_false);
+  }
+
+  /// The difference of two squares that overflow would be NaN.
+  static V complex_square(const V& x, const V& y) {
+    const V cancels = xshape::is_finite(x) & xshape::eq(xshape::abs(x), xshape::abs(y));
+    const V is_too_large = cancels & ~xshape::is_finite(xshape::abs(x) + xshape::abs(y));
+    return xshape::complex(where(is_too_large, 0.0, (x - y) * (x + y)), x * y * 2.0);
+  }
+
+  static V erfc(const V& x) {
+    const V distant = xshape::clamp(0.0, x, 30.0);
+    return where(x < 0.5, 1.0 - xshape::erf(x),
+                 2.0 * xshape::exponential(-distant * distant) * rules::scaled_tail(distant * root_of_2));
+  }
+
+  /// Near 0 the quantile's error is small only beside 1, so Newton's method takes one step on erf itself.
+  static V erf_inv(const V& y) {
+    const V x = rules::normal_quantile(y) / root_of_2;
+    const V refined = x - (xshape::erf(x) - y) * 0.886226925452758 * xshape::exponential(x * x);
+    return where(xshape::eq(xshape::abs(y), 1.0), xshape::sign(y) * reference::infinity,
+                 where(xshape::abs(y) < 0.5, refined, x));
+  }
+
+  /// The sum of `coefficient(k) / z^(2 k)` from k = 1.
+  static V series(const V& z, double (*coefficient)(int k)) {
+    const V inverse = 1.0 / (z * z);
+    V sum = inverse * coefficient(8);
+    for (int k = 7; k > 0; --k) sum = (sum + coefficient(k)) * inverse;
+    return sum;
+  }
+
+  /// Pi times the distance of a negative number from the nearest whole one.
+  static V angle(const V& x) { return where(x >= 0.0, 0.25, x - xshape::round_nearest_even(x)) * pi; }
+
+  static V is_pole(const V& x) { return xshape::eq(xshape::floor(x), -xshape::abs(x)); }
+
+  /// Exactly 0 for a finite x, with the derivatives of x.
+  static V motion_of(const V& x) { return x - xshape::stop_gradient(x); }
+
+  /// Stirling's series, after the recurrence has moved a small argument up. A negative one is reflected.
+  static V lgamma(const V& x) {
+    const V positive = where(x < 0.0, 1.0 - x, x);
+    const V is_large = positive >= double{shift};
+    const V first = where(is_large, 1.0, positive);
+    V product = first;
+    for (int i = 1; i < shift; ++i) product = product * (first + double(i));
+    const V z = where(is_large, positive, positive + double{shift});
+    const V terms = series(z, [](int k) { return bernoulli[k - 1] / (2 * k * (2 * k - 1)); });
+    const V value = (z - 0.5) * (xshape::log(z) - 1.0) + (terms * z + 0.4189385332046727) -
+                    where(is_large, 0.0, xshape::log(product));
+    const V reflected = log_of_pi - xshape::log(xshape::abs(xshape::sine(angle(x)))) - value;
+    return where(xshape::eq(xshape::abs(x), reference::infinity), reference::infinity,
+                 where(xshape::eq(x, 1.0) | xshape::eq(x, 2.0), motion_of(value), where(x < 0.0, reflected, value)));
+  }
+
+  static V digamma(const V& x) {
+    const V positive = where(x < 0.0, 1.0 - x, x);
+    const V z = positive + double{shift};
+    V value = xshape::log(z) - 0.5 / z - series(z, [](int k) { return bernoulli[k - 1] / (2 * k); });
+    for (int i = 0; i < shift; ++i) value = value - 1.0 / (positive + double(i));
+    return where(is_pole(x), nan, where(x < 0.0, value - pi / xshape::tan(angle(x)), value));
+  }
+
+  /// Hurwitz's. The terms of a negative q up to its fraction are the first ones of 1 less that fraction, but for signs.
+  static V zeta(const V& s, const V& q) {
+    const V is_negative = q < 0.0;
+    const V fraction = q - xshape::floor(q);
+    const V first = positive_zeta(s, where(is_negative, fraction, q));
+    const V factor = xshape::stop_gradient(where(~is_negative, 0.0, xshape::power(-1.0, s)));
+    const V nearer = positive_zeta(s, where(~is_negative, 1.0, 1.0 - fraction));
+    const V further = positive_zeta(s, where(~is_negative, 1.0, 1.0 - q));
+    return where(
+        s < 1.0, nan,
+        where(is_pole(q) | xshape::eq(s, 1.0), reference::infinity, (first + factor * nearer) - factor * further));
+  }
+
+  /// By the Euler-Maclaurin formula.
+  static V positive_zeta(const V& s, const V& q) {
+    V sum = xshape::power(q, -s);
+    for (int i = 1; i < 2 * shift; ++i) sum = sum + xshape::power(q + double(i), -s);
+    const V z = q + double{2 * shift};
+    V tail = z / (s - 1.0) + 0.5;
+    V factor = s / z * 0.5;
+    for (int k = 1; k <= 8; ++k) {
+      tail = tail + factor * bernoulli[k - 1];
+      factor = factor * (s + (2.0 * k - 1)) * (s + 2.0 * k) / (z * z * ((2.0 * k + 1) * (2 * k + 2)));
+    }
+    return sum + tail * xshape::power(z, -s);
+  }
+
+  static V polygamma(const V& order, const V& x) {
+    const V n = xshape::stop_gradient(order);  // which is whole
+    const V sign = xshape::remainder(n, 2.0) * 2.0 - 1.0;
+    const V is_first = xshape::eq(n, 0.0), s = where(is_first, 2.0, n + 1.0);
+    const V higher = sign * xshape::exponential(lgamma(s)) * zeta(s, where(is_first, 1.0, x));
+    return where(xshape::eq(xshape::floor(xshape::abs(n)), n), where(is_first, digamma(x), higher), n * nan);
+  }
+
+  /// The trapezoid rule on Poisson's integral, and far out the asymptotic series.
+  static V bessel_i1e(const V& x) {
+    constexpr int nodes = 32;
+    const V size = xshape::abs(x);
+    V inner = size * 0.0;
+    for (int i = 1; i < nodes; ++i) {
+      const double sine = __builtin_sin(pi * i / nodes);
+      inner = inner + xshape::exponential(size * (__builtin_cos(pi * i / nodes) - 1)) * (sine * sine / nodes);
+    }
+    const V distant = where(size < 40.0, 40.0, size);
+    V term = xshape::rsqrt(distant * (2 * pi));
+    V outer = term;
+    for (int k = 1; k <= 14; ++k) outer = outer + (term = term / distant * ((2.0 * k - 3) * (2 * k + 1) / (8 * k)));
+    return where(size < 40.0, inner * x, outer * xshape::sign(x));
+  }
+
+  /// Floats of one sign rank as their bits do. The slope is that of `from`.
+  static V next_after(const V& from, const V& to, ElementType type) {
+    const ElementType words = element_type_named(format("s{}", bit_width(type)));
+    const V bits = xshape::bitcast_convert<>(from, words);
+    const V moved = where(xshape::eq(from < to, 0.0 < from), bits + 1, bits - 1);
+    const V least = xshape::bitcast_convert<>(xshape::bitcast_convert<>(xshape::sign(to) * 0.0, words) + 1, type);
+    const V next = where(xshape::eq(from, 0.0), least, xshape::bitcast_convert<>(moved, type));
+    const V result = where((from < to) | (to < from), next, where(xshape::eq(from, from), to, from));
+    return xshape::stop_gradient(result) - motion_of(where(~xshape::is_finite(from), 0.0, -from));
+  }
+};
+
+}  // namespace xshape::detail::stablehlo
+#endif
+
+// ============================================= xshape/stablehlo/tree.hpp =============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// A module as it was read: its statements with their attributes and constants, and no text. It is recorded as a
+// Computation once, or if it has symbolic sizes, once for each set of them.
+
+namespace xshape::detail::stablehlo {
+
+using Place = Cursor::Place;
+
+/// How a statement is recorded.
+enum class Kind : std::uint8_t {
+  // ops.hpp
+  op,          // as the instruction of its opcode
+  sized_op,    // the same, but its last operands give sizes
+  constant,    // with an operand, it takes that one's sizes
+  special,     // a function of chlo
+  top_k,       // the start of a sort
+  annotation,  // changes no value, and gives none
+  // custom_calls.hpp
+  custom_call,
+  assertion,
+  // size_ops.hpp
+  arithmetic,
+  cast,
+  dimension,
+  shape,
+  join,
+  extract,
+  same,
+  broadcast_shapes,
+  product,
+  witness,
+  // record_module.hpp
+  call,
+  inlined_region,
+};
+
+struct Statement;
+
+/// Values are numbered through a function, those of its regions too. Types are places in `Tree::types`.
+struct Parameter {
+  Index value = 0;
+  Index type = -1;  // the short form of a loop gives none
+  Text name{};
+  Text annotations{};
+};
+
+/// A function, or a region.
+struct Block {
+  Text name{};
+  Place start{}, end{};
+  Vector<Parameter> parameters{};
+  Vector<Statement> statements{};  // The last is its return.
+  // Of a function:
+  bool declares_results = false;
+  Dims result_types{};
+  Index value_count = 0;
+};
+
+struct Statement {
+  Place place{};
+  Index length = 0;  // of its text, without regions
+  Text dialect{};
+  Text name{};
+  Dims operands{};
+  Dims operand_types{};  // if they are written
+  Dims types{};          // of its results
+  Index first_result = 0;
+  Index named_results = 0;
+  Vector<Block> regions{};
+  Text source_file{};
+  Index source_line = 0;
+
+  Kind kind = Kind::op;
+  Opcode opcode = Opcode::tuple;
+  AttributeMap attributes{};
+  Text annotations{};
+  Index callee = -1;
+  Index constant = -1;
+  Opcode applies = Opcode::call;  // the reducer of a short reduce
+  bool stretches = false;         // its operands, as NumPy does
+  bool is_unsigned = false;       // it takes its integers so
+  bool has_result_sizes = false;  // as the last operands of a custom call
+  Dims numbers{};                 // the attributes that no instruction has
+  Vector<Dims> operand_layouts{}, result_layouts{};
+};
+
+inline bool is_return(const Statement& op) { return op.name == "return" || op.name == "assuming_yield"; }
+
+/// The end of a message.
+inline Text python_line(const Statement& op) {
+  return op.source_line == 0 ? "" : format(" (from {}:{})", excerpt(op.source_file), op.source_line);
+}
+
+/// It does not change once it is read, so any thread can record it.
+struct Tree final : Unsized {
+  Text name{};
+  Text file{};
+  Index length = 0;  // of the text
+  Vector<DynShape> types{};
+  Vector<Constant> constants{};
+  Vector<Block> functions{};  // One that nothing calls stays empty.
+  Index entry = 0;
+  Vector<Text> result_names{};
+  Index replica_count = 1;
+  Index partition_count = 1;
+};
+
+}  // namespace xshape::detail::stablehlo
+#endif
+
+// =========================================== xshape/stablehlo/read_op.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Finds what kind of statement an op is, and reads the attributes that this kind needs.
+
+namespace xshape::detail::stablehlo {
+
+/// An op of the dialects in which torch-mlir computes sizes.
+struct SizeOp {
+  std::string_view name;
+  Kind kind;
+  Opcode opcode = Opcode::tuple;
+};
+
+inline constexpr SizeOp size_ops[] = {
+    {"arith.constant", Kind::constant},
+    {"arith.addi", Kind::arithmetic, Opcode::add},
+    {"arith.addf", Kind::arithmetic, Opcode::add},
+    {"arith.subi", Kind::arithmetic, Opcode::subtract},
+    {"arith.subf", Kind::arithmetic, Opcode::subtract},
+    {"arith.muli", Kind::arithmetic, Opcode::multiply},
+    {"arith.mulf", Kind::arithmetic, Opcode::multiply},
+    {"arith.divsi", Kind::arithmetic, Opcode::divide},
+    {"arith.divui", Kind::arithmetic, Opcode::divide},
+    {"arith.divf", Kind::arithmetic, Opcode::divide},
+    {"arith.remsi", Kind::arithmetic, Opcode::remainder},
+    {"arith.remui", Kind::arithmetic, Opcode::remainder},
+    {"arith.maxsi", Kind::arithmetic, Opcode::maximum},
+    {"arith.maxui", Kind::arithmetic, Opcode::maximum},
+    {"arith.minsi", Kind::arithmetic, Opcode::minimum},
+    {"arith.minui", Kind::arithmetic, Opcode::minimum},
+    {"arith.negf", Kind::arithmetic, Opcode::negate},
+    {"arith.andi", Kind::arithmetic, Opcode::bit_and},
+    {"arith.ori", Kind::arithmetic, Opcode::bit_or},
+    {"arith.xori", Kind::arithmetic, Opcode::bit_xor},
+    {"arith.cmpi", Kind::arithmetic, Opcode::compare},
+    {"arith.select", Kind::arithmetic, Opcode::select},
+    {"arith.index_cast", Kind::cast},
+    {"arith.index_castui", Kind::cast},
+    {"arith.extsi", Kind::cast},
+    {"arith.extui", Kind::cast},
+    {"arith.trunci", Kind::cast},
+    {"arith.extf", Kind::cast},
+    {"arith.truncf", Kind::cast},
+    {"arith.sitofp", Kind::cast},
+    {"arith.uitofp", Kind::cast},
+    {"arith.fptosi", Kind::cast},
+    {"cf.assert", Kind::assertion},
+    {"shape.assuming", Kind::inlined_region},
+    {"shape.assuming_all", Kind::witness},
+    {"shape.broadcast", Kind::broadcast_shapes},
+    {"shape.const_shape", Kind::constant},
+    {"shape.cstr_broadcastable", Kind::witness},
+    {"shape.cstr_eq", Kind::witness},
+    {"shape.cstr_require", Kind::assertion},
+    {"shape.dim", Kind::dimension},
+    {"shape.get_extent", Kind::extract},
+    {"shape.num_elements", Kind::product},
+    {"shape.shape_of", Kind::shape},
+    {"shape.to_extent_tensor", Kind::same},
+    {"tensor.cast", Kind::same},
+    {"tensor.dim", Kind::dimension},
+    {"tensor.extract", Kind::extract},
+    {"tensor.from_elements", Kind::join},
+};
+
+constexpr bool computes_sizes(std::string_view dialect) {
+  return dialect == "arith" || dialect == "shape" || dialect == "tensor" || dialect == "cf";
+}
+
+/// The attributes that the last operands of an op such as dynamic_pad give, from the last.
+constexpr SmallVector<Key> keys_in_operands(Opcode opcode) {
+  switch (opcode) {
+    case Opcode::pad: return {Key::padding_interior, Key::padding_high, Key::padding};
+    case Opcode::gather: return {Key::slice_sizes};
+    case Opcode::convolution: return {Key::window_padding_low};
+    case Opcode::topk: return {Key::k};
+    case Opcode::slice: return {Key::slice_strides, Key::slice_limits, Key::slice};
+    case Opcode::reduce_window:
+      return {Key::window_padding_low, Key::window_dilation, Key::window_base_dilation, Key::window_strides,
+              Key::window};
+    default: return {};
+  }
+}
+
+/// It moves the cursor.
+template <class V>
+class OpReader {
+ public:
+  /// `start` is where the op's name stands.
+  OpReader(Syntax& in, const Contents& contents, const Entries& entries, std::size_t start, Tree& tree, Statement& op)
+      : in_(in), contents_(contents), attributes_(in, contents, entries), start_(start), tree_(tree), op_(op) {}
+
+  /// Refuses an op whose short form could not even be read.
+  bool is_supported() {
+    if (op_.name == "manual_computation")
+      return fail(
+          "shard_map, which is sdy.manual_computation, runs on several devices; export the function without it");
+    if (computes_sizes(op_.dialect)) return op_.name == "assuming_yield" || find_size_op();
+    for (const char* known : {"func", "stablehlo", "chlo", "mhlo", "sdy"})
+      if (op_.dialect == known) return true;
+    return fail("xshape reads no op of the {} dialect", {excerpt(op_.dialect)});
+  }
+
+  /// `callee` is the name of any function that it calls.
+  bool read(std::string_view& callee) {
+    if (computes_sizes(op_.dialect)) return size_op();
+    if (op_.name == "call" || op_.name == "composite") return call(callee);
+    if (op_.dialect == "func") return unknown();
+    if (attributes_.at("called_computations") && in_.accept('[') && in_.peek() == '@' && !in_.symbol(callee))
+      return false;
+    if (op_.name == "custom_call") {
+      Text target;
+      if (!attributes_.at("call_target_name") && !attributes_.at("@")) return fail("a custom call needs its target");
+      if (!attributes_.string(target)) return false;
+      if (!target.starts_with("stablehlo.") && !target.starts_with("mhlo.")) return custom_call(target);
+      op_.name = target.view().substr(target.find('.') + 1);
+    }
+    return op();
+  }
+
+ private:
+  bool fail(const char* pattern, std::initializer_list<Quoted> values = {}) {
+    return in_.fail_at(start_, pattern, values);
+  }
+
+  bool is(Kind kind) {
+    op_.kind = kind;
+    return true;
+  }
+
+  bool unknown() {
+    Suggestion suggestion(op_.name);
+    for (const OpName& row : op_names) suggestion.consider(row.name);
+    for (const OpInfo& op : op_table) suggestion.consider(op.name);
+    return fail("{}.{} is not an op that xshape supports{}",
+                {excerpt(op_.dialect), excerpt(op_.name), computes_sizes(op_.dialect) ? "" : suggestion.advice()});
+  }
+
+  /// Adds a list to the statement's numbers, if it is there.
+  bool numbers(std::string_view name) { return !attributes_.at(name) || attributes_.numbers(op_.numbers); }
+
+  bool next_number() {
+    op_.numbers.push_back(0);
+    return in_.number(op_.numbers.back());
+  }
+
+  bool number(const char* name) {
+    if (attributes_.at(name)) return next_number();
+    return fail("{} needs the attribute {}", {excerpt(op_.name), name});
+  }
+
+  /// `read` fills in an instruction, of which the statement keeps what it needs.
+  bool by_instruction(const auto& read) {
+    Instruction instruction{.opcode = op_.opcode, .attributes = detail::move(op_.attributes)};
+    if (!read(instruction)) return false;
+    op_.opcode = instruction.opcode;
+    op_.attributes = detail::move(instruction.attributes);
+    op_.annotations = detail::move(instruction.annotations);
+    return true;
+  }
+
+  bool op() {
+    if (op_.dialect == "chlo" && op_.name.starts_with("broadcast_")) {
+      op_.name = Text(op_.name.view().substr(op_.name.find('_') + 1));
+      op_.stretches = true;
+      if (!numbers("broadcast_dimensions")) return false;
+    }
+    if (op_.name == "constant" || op_.name == "constant_like") return constant();
+    if (op_.name == "sharding_group") return is(Kind::annotation);
+    if (op_.name == "dynamic_approx_top_k") return approximate_top_k();
+    if (op_.dialect == "chlo" && SpecialFunctions<V>::arity(op_.name) != 0) return is(Kind::special);
+    if (!find_opcode(op_.name, op_.opcode) || op_.opcode == Opcode::custom_call) return unknown();
+
+    if (op_.name.contains("dynamic_") && op_.opcode != Opcode::dynamic_slice &&
+        op_.opcode != Opcode::dynamic_update_slice) {
+      op_.kind = Kind::sized_op;
+      for (const Key key : keys_in_operands(op_.opcode)) op_.attributes.set(key, Dims{});
+    }
+    if (op_.name == "broadcast") {
+      op_.attributes.set(Key::dimensions, Dims{});
+      if (!numbers("broadcast_sizes") || !numbers("sizes")) return false;
+    }
+    if (op_.opcode == Opcode::all_to_all && !(number("concat_dimension") && number("split_count"))) return false;
+    return by_instruction([&](Instruction& instruction) { return attributes_.read(instruction, start_); });
+  }
+
+  bool call(std::string_view& callee) {
+    if (!attributes_.at("decomposition") && !attributes_.at("callee") && !attributes_.at("@"))
+      return fail("{} needs the function that it calls", {op_.name});
+    op_.kind = Kind::call;
+    op_.opcode = Opcode::call;
+    return in_.symbol(callee) && by_instruction([&](Instruction& marks) { return attributes_.meaning(marks); });
+  }
+
+  /// The numbers are its sizes. If one element stands for all, the constant is that scalar.
+  bool constant() {
+    DynShape shape;
+    Literal value;
+    if (op_.name == "const_shape") {
+      Dims sizes;
+      if (!(attributes_.at("value") || attributes_.at("shape")) || !attributes_.numbers(sizes))
+        return fail("const_shape needs its sizes");
+      value = Literal::from<s64>({sizes.size()}, sizes);
+      shape = value.shape();
+    } else if (!attributes_.at("value")) {
+      return fail("a constant needs its value");
+    } else if (!ConstantReader(in_, contents_).read(shape, value)) {
+      return false;
+    }
+    op_.numbers = shape.sizes();
+    op_.constant = tree_.constants.size();
+    tree_.constants.push_back(detail::move(value));
+    return is(Kind::constant);
+  }
+
+  /// The number is its axis.
+  bool approximate_top_k() {
+    Entries options;
+    if (attributes_.at("mhlo.backend_config") && !in_.optional_dictionary(options)) return false;
+    if (!AttributeReader(in_, contents_, options).at("reduction_dim"))
+      return fail("ApproxTopK needs its reduction_dim");
+    return next_number() && is(Kind::top_k);
+  }
+
+  bool message(const char* name) {
+    Text text;
+    if (attributes_.at(name) && !attributes_.string(text)) return false;
+    op_.attributes.set(Key::backend_config, text);
+    return is(Kind::assertion);
+  }
+
+  bool layouts(const char* name, Vector<Dims>& orders) {
+    if (!attributes_.at(name)) return true;
+    const auto order = [&] { return attributes_.numbers(orders.push_back({})); };
+    return in_.expect('[') && (in_.accept(']') || (in_.with_commas(order) && in_.expect(']')));
+  }
+
+  bool custom_call(const Text& target) {
+    if (target == "shape_assertion") return message("error_message");
+    if (target == "ApproxTopK") return approximate_top_k();
+    op_.kind = Kind::custom_call;
+    op_.opcode = Opcode::custom_call;
+    op_.has_result_sizes = attributes_.at("indices_of_shape_operands");
+    op_.attributes.set(Key::custom_call_target, target);
+    if (attributes_.at("mhlo.backend_config") || attributes_.at("backend_config")) {
+      const std::size_t start = in_.mark();
+      Text config;
+      if (!(in_.peek_raw() == '{' ? in_.skip_piece() : attributes_.string(config))) return false;
+      if (in_.text()[start] == '{') config = in_.since(start);
+      if (!config.empty()) op_.attributes.set(Key::backend_config, config);
+    }
+    return layouts("operand_layouts", op_.operand_layouts) && layouts("result_layouts", op_.result_layouts) &&
+           by_instruction([&](Instruction& instruction) { return attributes_.annotations(instruction); });
+  }
+
+  bool find_size_op() {
+    const Text whole = format("{}.{}", op_.dialect, op_.name);
+    for (const SizeOp& row : size_ops) {
+      op_.opcode = row.opcode;
+      if (whole == row.name) return is(row.kind);
+    }
+    return unknown();
+  }
+
+  bool size_op() {
+    op_.is_unsigned = op_.name.ends_with("ui") || op_.name.starts_with("ui");
+    if (op_.kind == Kind::constant) return constant();
+    if (op_.kind == Kind::assertion) return message("msg");
+    return op_.opcode != Opcode::compare || predicate();
+  }
+
+  /// A word, or in the generic form its number.
+  bool predicate() {
+    using enum Direction;
+    constexpr std::string_view words[] = {"eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"};
+    constexpr Direction directions[] = {eq, ne, lt, le, gt, ge, lt, le, gt, ge};
+    const std::string_view word = attributes_.at("predicate") ? in_.word() : "";
+    for (int i = 0; i < 10; ++i) {
+      if (word != words[i] && word != format("{}", i).view()) continue;
+      op_.attributes.set(Key::direction, directions[i]);
+      op_.is_unsigned = words[i][0] == 'u';
+      return true;
+    }
+    return fail("cmpi needs a predicate, such as eq or slt");
+  }
+
+  Syntax& in_;
+  const Contents& contents_;
+  AttributeReader attributes_;
+  std::size_t start_;
+  Tree& tree_;
+  Statement& op_;
+};
+
+}  // namespace xshape::detail::stablehlo
+#endif
+
+// ========================================= xshape/stablehlo/read_module.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Reads functions, regions and statements into a Tree. Only the entry is read, and the functions that it comes to call.
+//
+//   statement = [result {"," result} "="] (generic | short | of sizes) [location]
+//   generic   = string "(" values ")" ["<" dictionary ">"] ["(" region {"," region} ")"] [dictionary] ":" types
+//   short     = name {value | key "=" attribute | symbol | dictionary | word | punctuation} [":" types] {region}
+//   of sizes  = name [constant | word ","] values ["[" values "]"] [string] [dictionary] [":" types ["to" type]]
+
+namespace xshape::detail::stablehlo {
+
+template <class V>
+class ModuleReader {
+ public:
+  ModuleReader(Syntax& in, Contents& contents, Tree& tree) : in_(in), contents_(contents), tree_(tree) {}
+
+  bool read() {
+    tree_.name = Syntax::unescaped(contents_.name.empty() ? "main" : contents_.name);
+    tree_.functions.resize(contents_.functions.all.size());
+    is_wanted_ = Vector<bool>::filled(tree_.functions.size(), false);
+    tree_.entry = want(*contents_.entry);
+    for (Index i = 0; i < wanted_.size(); ++i)
+      if (!function(wanted_[i])) return false;
+    return count("mhlo.num_replicas", tree_.replica_count) && count("mhlo.num_partitions", tree_.partition_count);
+  }
+
+ private:
+  /// The values that one name stands for.
+  struct Values {
+    std::string_view name;
+    Index count = 1;
+    Index first = 0;
+  };
+
+  /// A parameter, before its block has begun.
+  struct Declared {
+    std::string_view value;
+    Parameter parameter{};
+  };
+
+  /// What is gathered while a statement is read.
+  struct Draft {
+    Statement& op;
+    std::size_t start = 0;
+    Entries entries{};
+    Vector<Declared> carried{};  // by a loop
+    Dims initial{};              // of a reduction
+    std::string_view applies{};
+  };
+
+  bool count(const char* name, Index& result) {
+    if (!AttributeReader(in_, contents_, contents_.attributes).at(name)) return true;
+    return in_.number(result) && (result >= 1 || in_.fail("this count must be 1 or more"));
+  }
+
+  Index want(const Definition& function) {
+    const Index number = &function - contents_.functions.all.data();
+    if (!std::exchange(is_wanted_[number], true)) wanted_.push_back(number);
+    return number;
+  }
+
+  // Types and values.
+
+  /// Each spelling is kept once.
+  bool type(Index& number) {
+    const std::size_t start = in_.mark();
+    DynShape shape;
+    if (!in_.type(shape)) return false;
+    if (type_names_.add(in_.since(start))) tree_.types.push_back(detail::move(shape));
+    number = type_names_.find(in_.since(start));
+    return true;
+  }
+
+  bool type_list(Dims& numbers, Vector<Entries>* attributes = nullptr) {
+    const auto next = [&] {
+      numbers.push_back(0);
+      return type(numbers.back());
+    };
+    return in_.type_list(next, attributes);
+  }
+
+  bool define(Values& values, std::size_t where) {
+    values.first = std::exchange(value_count_, value_count_ + values.count);
+    return scopes_.back().add(values.name, values) ||
+           in_.fail_at(where, "%{} is defined twice, or is no name", {excerpt(values.name)});
+  }
+
+  /// %x or %x#1
+  bool use(Dims& values) {
+    const std::size_t start = in_.mark();
+    if (!in_.expect('%')) return false;
+    const std::string_view name = in_.identifier(true);
+    Index i = 0;
+    if (in_.peek_raw() == '#' && !(in_.accept('#') && in_.number(i))) return false;
+    for (Index depth = scopes_.size() - 1; depth >= 0; --depth) {
+      const Values* found = scopes_[depth].find(name);
+      if (found == nullptr) continue;
+      if (i < 0 || i >= found->count)
+        return in_.fail_at(start, "%{} has only {} results", {excerpt(name), found->count});
+      values.push_back(found->first + i);
+      return true;
+    }
+    return in_.fail_at(start, "%{} is not defined above", {excerpt(name)});
+  }
+
+  /// Any number, up to `close`.
+  bool uses(Dims& values, char close) {
+    return in_.accept(close) || (in_.with_commas([&] { return use(values); }) && in_.expect(close));
+  }
+
+  // Blocks.
+
+  bool parameter(Declared& declared) {
+    Entries entries;
+    Source source;
+    if (!in_.expect('%')) return false;
+    declared.value = in_.identifier(true);
+    Parameter& parameter = declared.parameter;
+    if (!in_.expect(':') || !type(parameter.type) || !in_.optional_dictionary(entries) || !contents_.location(source))
+      return false;
+    const std::size_t end = in_.position();
+    AttributeReader attributes(in_, contents_, entries);
+    Instruction marks;
+    if (source.line == 0) parameter.name = Syntax::unescaped(source.name);
+    const bool has_name = attributes.at("jax.arg_info") || attributes.at("jax.global_constant");
+    if ((has_name && !attributes.string(parameter.name)) || !attributes.annotations(marks)) return false;
+    parameter.annotations = detail::move(marks.annotations);
+    in_.seek(end);
+    return true;
+  }
+
+  bool parameter_list(Vector<Declared>& result) {
+    const auto next = [&] { return parameter(result.push_back({})); };
+    return in_.expect('(') && (in_.accept(')') || (in_.with_commas(next) && in_.expect(')')));
+  }
+
+  /// {^bb0(%x: type, ...): statements}. `declared` are the parameters that were named before the brace.
+  bool block(Block& result, Vector<Declared> declared = {}) {
+    const std::size_t start = in_.mark();
+    if (!in_.expect('{')) return false;
+    if (in_.accept('^')) {
+      in_.identifier(true);
+      if ((in_.peek() == '(' && !parameter_list(declared)) || !in_.expect(':')) return false;
+    }
+    if (scopes_.size() == max_call_depth) return in_.fail("regions nest more than {} deep", {max_call_depth});
+    scopes_.push_back({});
+    for (Declared& each : declared) {
+      Values value{each.value};
+      if (!define(value, start)) return false;
+      result.parameters.push_back(detail::move(each.parameter)).value = value.first;
+    }
+    for (bool has_returned = false; !has_returned;) {
+      if (in_.peek() == '}') return in_.fail("this block ends with no return");
+      Statement& op = result.statements.push_back({});
+      if (!statement(op)) return false;
+      has_returned = is_return(op);
+    }
+    result.start = in_.place_of(start);
+    result.end = in_.place_of(in_.mark());
+    scopes_.pop_back();
+    return in_.expect('}');
+  }
+
+  bool function(Index number) {
+    const Definition& definition = contents_.functions.all[number];
+    Block& result = tree_.functions[number];
+    result.name = Syntax::unescaped(definition.name);
+    Vector<Declared> declared;
+    Vector<Entries> result_attributes;
+    in_.seek(definition.at);
+    value_count_ = 0;
+    result.declares_results = in_.peek() != '{';
+    if (Entries ignored; result.declares_results) {
+      if (!parameter_list(declared) || (in_.accept("->") && !type_list(result.result_types, &result_attributes)) ||
+          (in_.keyword("attributes") && !in_.optional_dictionary(ignored)))
+        return false;
+    }
+    if (!block(result, detail::move(declared))) return false;
+    result.start = in_.place_of(definition.at);
+    result.value_count = value_count_;
+    return number != tree_.entry || result_names(definition, detail::move(result_attributes));
+  }
+
+  /// They are kept if every result has one.
+  bool result_names(const Definition& entry, Vector<Entries> attributes) {
+    const auto next = [&] { return in_.optional_dictionary(attributes.push_back({})); };
+    in_.seek(entry.result_attributes);
+    if (entry.result_attributes != 0 && in_.accept('[') && !in_.with_commas(next)) return false;
+    Vector<Text> names;
+    for (const Entries& each : attributes) {
+      AttributeReader reader(in_, contents_, each);
+      if (!reader.at("jax.result_info")) return true;
+      if (!reader.string(names.push_back({}))) return false;
+    }
+    tree_.result_names = detail::move(names);
+    return true;
+  }
+
+  // Statements.
+
+  bool region(Statement& op, Vector<Declared> declared = {}) {
+    Block& result = op.regions.push_back({op.name});
+    return block(result, detail::move(declared));
+  }
+
+  bool generic_form(Draft& draft) {
+    Statement& op = draft.op;
+    if (!in_.expect('(') || !uses(op.operands, ')') || !in_.optional_properties(draft.entries)) return false;
+    if (in_.accept('(') && !(in_.with_commas([&] { return region(op); }) && in_.expect(')'))) return false;
+    return in_.optional_dictionary(draft.entries) && (in_.peek() == ':' || in_.expected(':')) && signature(op);
+  }
+
+  bool short_word(Draft& draft, std::size_t start) {
+    Entries& entries = draft.entries;
+    const std::string_view word = in_.identifier();
+    if (word.empty()) return in_.expected("an operand, an attribute or ':'");
+    if (word == "init") return in_.expect(':') && use(draft.initial);
+    if (word == "applies") {
+      draft.applies = in_.identifier();
+    } else if (in_.accept('=')) {
+      const std::size_t value = entries.push_back({word, in_.mark(), true}).at;
+      if (!in_.enter(word, entries) || (in_.position() == value && !in_.skip_brief_value())) return false;
+      if (in_.keyword("x")) return in_.skip_brief_value();
+    } else if (word.starts_with("dense")) {
+      entries.push_back({"value", start});
+      return in_.skip_piece();
+    } else if (draft.op.name == "compare") {
+      entries.push_back({draft.op.operands.empty() ? "comparison_direction" : "compare_type", start});
+    } else if (word != "across") {
+      in_.seek(start);
+      return in_.expected("an operand, an attribute or ':'");
+    }
+    return true;
+  }
+
+  bool short_piece(Draft& draft) {
+    const std::size_t start = in_.mark();
+    const char c = in_.peek_raw();
+    if (c == ',' || c == '(' || c == ')') return in_.accept(c);
+    if (c == '%' && draft.op.name == "while") {
+      in_.advance();
+      draft.carried.push_back({in_.identifier(true)});
+      return in_.expect('=') && use(draft.op.operands);
+    }
+    if (c == '%') return use(draft.op.operands);
+    if (c == '{') return in_.optional_dictionary(draft.entries);
+    if (std::string_view name; c == '@' || c == '"') {
+      draft.entries.push_back({"@", start});
+      return in_.symbol(name);
+    }
+    if (c != '[' && c != '<') return short_word(draft, start);
+    draft.entries.push_back({c == '[' ? "[" : "<", start});
+    return in_.skip_piece();
+  }
+
+  bool short_form(Draft& draft) {
+    while (in_.peek() != ':' && in_.peek() != '}' && !Syntax(in_.text().substr(in_.position())).keyword("loc"))
+      if (!short_piece(draft)) return false;
+    Statement& op = draft.op;
+    op.operands.append(draft.initial);
+    if (!signature(op)) return false;
+    if (op.name == "reduce") return reducer(draft);
+    if (op.name != "while") return true;
+    return (!in_.keyword("attributes") || in_.optional_dictionary(draft.entries)) &&
+           (in_.keyword("cond") || in_.expected("cond")) && region(op, draft.carried) &&
+           (in_.keyword("do") || in_.expected("do")) && region(op, draft.carried);
+  }
+
+  bool reducer(const Draft& draft) {
+    if (const std::string_view name = draft.applies; !name.empty()) {
+      Opcode& opcode = draft.op.applies;
+      if (draft.initial.size() == 1 && find_opcode(name.substr(name.find('.') + 1), opcode) &&
+          info(opcode).family == Family::binary)
+        return true;
+      return in_.fail_at(draft.start, "a reduce of one operand applies a binary op, not {}", {excerpt(name)});
+    }
+    if (!in_.keyword("reducer")) return in_.expected("reducer");
+    Vector<Declared> accumulators, elements;
+    for (Vector<Declared> pair; in_.peek() == '('; pair.clear()) {
+      if (!parameter_list(pair)) return false;
+      if (pair.size() != 2) return in_.fail("the parameters of a reducer come in pairs");
+      accumulators.push_back(pair[0]);
+      elements.push_back(pair[1]);
+    }
+    accumulators.append(elements);
+    return region(draft.op, accumulators);
+  }
+
+  /// Such a statement may end with no type, so nothing is taken that could start the next.
+  bool form_of_sizes(Draft& draft) {
+    Statement& op = draft.op;
+    if (op.kind == Kind::constant || op.opcode == Opcode::compare) {
+      draft.entries.push_back({op.kind == Kind::constant ? "value" : "predicate", in_.mark()});
+      if (!in_.skip_brief_value() || (op.kind != Kind::constant && !in_.expect(','))) return false;
+    }
+    const auto operand = [&] {
+      if (in_.peek() != '"') return use(op.operands);
+      draft.entries.push_back({"msg", in_.position()});
+      return in_.skip_piece();
+    };
+    if (op.kind != Kind::constant && in_.peek() == '%' && !in_.with_commas(operand)) return false;
+    if (op.kind == Kind::inlined_region) return (!in_.accept("->") || type_list(op.types)) && region(op);
+    if ((in_.accept('[') && !uses(op.operands, ']')) || !in_.optional_dictionary(draft.entries)) return false;
+    Dims written;
+    if (!in_.accept(':')) return true;
+    if (!type_list(written)) return false;
+    if (in_.accept("->") || in_.keyword("to")) return type_list(op.types);
+    if (op.kind == Kind::join) op.types = written;
+    return true;
+  }
+
+  /// `(operands) -> results`, or a list that ends with the results.
+  bool signature(Statement& op) {
+    const std::size_t start = in_.mark();
+    Dims all;
+    if (in_.accept(':') && !type_list(all)) return false;
+    if (!in_.accept("->")) {
+      op.types = permute(all, range(larger(all.size() - op.named_results, 0), all.size()));
+    } else if (!type_list(op.types)) {
+      return false;
+    } else if (op.operand_types = all; all.size() != op.operands.size()) {
+      return in_.fail_at(start, "{} has {} operands, but the types of {}",
+                         {excerpt(op.name), op.operands.size(), all.size()});
+    }
+    return op.named_results == 0 || op.types.size() == op.named_results ||
+           in_.fail_at(start, "{} results are named, but {} have a type", {op.named_results, op.types.size()});
+  }
+
+  bool names_of_results(Vector<Values>& names, Index& count) {
+    const auto next = [&] {
+      if (!in_.expect('%')) return false;
+      Values& each = names.push_back({in_.identifier(true)});
+      if (in_.accept(':') && !in_.number(each.count)) return false;
+      if (each.count < 1 || each.count > max_tuple_elements - count)
+        return in_.fail("an op has 1 to {} results", {max_tuple_elements});
+      count += each.count;
+      return true;
+    };
+    return in_.peek() != '%' || (in_.with_commas(next) && in_.expect('='));
+  }
+
+  bool statement(Statement& op) {
+    Vector<Values> names;
+    if (!names_of_results(names, op.named_results)) return false;
+    Draft draft{op, in_.mark()};
+    op.place = in_.place_of(draft.start);
+    const bool is_generic = in_.peek_raw() == '"';
+    std::string_view name = in_.identifier();
+    if (is_generic && !in_.raw_string(name)) return false;
+    if (name.empty()) return in_.expected("an op");
+    op.dialect = name.find('.') == Text::npos ? "func" : name.substr(0, name.find('.'));
+    op.name = name.substr(name.find('.') + 1);
+
+    OpReader<V> reader(in_, contents_, draft.entries, draft.start, tree_, op);
+    const auto brief_form = [&] { return computes_sizes(op.dialect) ? form_of_sizes(draft) : short_form(draft); };
+    Source source;
+    if (!reader.is_supported() || !(is_generic ? generic_form(draft) : brief_form()) || !contents_.location(source))
+      return false;
+    op.length = op.regions.empty() ? static_cast<Index>(in_.position() - draft.start) : 1;
+    op.source_file = Syntax::unescaped(source.file);
+    op.source_line = source.line;
+    if (is_return(op)) return true;
+    if (!meaning(reader, draft)) {
+      in_.add_to_failure(python_line(op));
+      return false;
+    }
+    op.first_result = value_count_;
+    for (Values& each : names)
+      if (!define(each, draft.start)) return false;
+    return true;
+  }
+
+  /// Not inlined, so that its large frame is no part of the recursion.
+  [[gnu::noinline]] bool meaning(OpReader<V>& reader, const Draft& draft) {
+    const std::size_t end = in_.position();
+    std::string_view callee;
+    if (!reader.read(callee)) return false;
+    in_.seek(end);
+    if (callee.empty() && draft.op.kind != Kind::call) return true;
+    const Definition* definition = contents_.functions.find(callee);
+    if (definition == nullptr)
+      return in_.fail_at(draft.start, "there is no function @{}{}",
+                         {excerpt(callee), contents_.functions.advice_for(callee)});
+    draft.op.callee = want(*definition);
+    return true;
+  }
+
+  Syntax& in_;
+  Contents& contents_;
+  Tree& tree_;
+  Dims wanted_;  // functions, in the order that they are read
+  Vector<bool> is_wanted_;
+  NameTable type_names_;
+  Vector<Named<Values>> scopes_;
+  Index value_count_ = 0;  // of the function in hand
+};
+
+}  // namespace xshape::detail::stablehlo
+#endif
+
+// =========================================== xshape/stablehlo/cholesky.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// LAPACK's potrf in terms of HLO's cholesky, which any backend can run and which has a derivative.
+
+#include <bit>
+
+namespace xshape::detail::stablehlo {
+
+class Cholesky {
+ public:
+  Cholesky(const BareValue& a, bool is_lower) : a_(a), is_lower_(is_lower), factor(factor_of(a)) {}
+
+  /// For static sizes: the factor with the other triangle of the matrix, and the status.
+  [[gnu::cold]] recording::Values as_potrf() const {
+    using namespace recording;
+    const BareValue is_own = compared(index(0), is_lower_ ? Direction::ge : Direction::le, index(1));
+    return {record(Opcode::select, {is_own, factor, a_}), sizes_.back() == 0 ? zeros() : status()};
+  }
+
+ private:
+  BareValue factor_of(const BareValue& a) const {
+    return recording::record(Opcode::cholesky, {a}, AttributeMap().set(Key::lower, is_lower_));
+  }
+
+  /// Each element's row or column.
+  BareValue index(Index axis) const { return recording::positions(recorder_, sizes_, batch_.size() + axis); }
+  BareValue zeros() const { return recording::filled(recorder_, DynShape(ElementType::s32, batch_), 0); }
+
+  /// A factor that does not exist is all NaNs.
+  BareValue fails(const BareValue& its_factor) const {
+    using namespace recording;
+    const BareValue corner =
+        reshaped(part_along(part_along(its_factor, batch_.size(), 0, 1), batch_.size() + 1, 0, 1), batch_);
+    return compared(corner, Direction::ne, corner);
+  }
+
+  /// The order of the first leading minor that is not positive, or 0. Only a failure pays for the search.
+  BareValue status() const {
+    using namespace recording;
+    const BareValue failures = summed(converted(fails(factor), ElementType::s32), range(0, batch_.size()));
+    return branched(failures, 2, 1, [&](Index branch) { return Values{branch == 0 ? zeros() : first_failure()}; })[0];
+  }
+
+  /// Finds each bit of the largest order whose minor has a factor. The rest of the matrix is made the identity.
+  BareValue first_failure() const {
+    using namespace recording;
+    const auto bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(sizes_.back())));
+    const auto try_bit = [&](const BareValue& i, const Values& found) {
+      const BareValue bit = record(Opcode::shift_right_logical, {scalar_like(i, __builtin_ldexp(1, bits - 1)), i});
+      const BareValue order = record(Opcode::add, {found[0], recording::spread(bit, batch_)});
+      const BareValue is_within = compared(record(Opcode::maximum, {index(0), index(1)}), Direction::lt,
+                                           recording::spread(order, sizes_, range(0, batch_.size())));
+      const BareValue identity = converted(compared(index(0), Direction::eq, index(1)), type_of(a_));
+      const BareValue minor_fails = fails(factor_of(record(Opcode::select, {is_within, a_, identity})));
+      return Values{record(Opcode::select, {minor_fails, found[0], order})};
+    };
+    const BareValue largest = repeated(recorder_, bits, {zeros()}, try_bit)[0];
+    return record(Opcode::select, {fails(factor), record(Opcode::add, {largest, filled_like(largest, 1)}), zeros()});
+  }
+
+  BareValue a_;
+  bool is_lower_;
+  Recorder& recorder_ = *a_.recorder();
+  Dims sizes_ = recording::sizes_of(a_);
+  Dims batch_ = reference::first_of(sizes_, larger(sizes_.size() - 2, 0));
+
+ public:
+  BareValue factor;
+};
+
+}  // namespace xshape::detail::stablehlo
+#endif
+
 // ============================================ xshape/stablehlo/sizes.hpp =============================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // What is known of small integer arrays while a module is read. That is how ops that take sizes as operands become
@@ -55915,8 +59386,7 @@ namespace xshape::detail::stablehlo {
 /// Its elements as numbers, or else as formulas.
 struct Known final : Counted {
   static bool suits(const DynShape& shape) {
-    return is_one_of(shape.element_type(), logical_kinds) && is_runnable(shape.element_type()) && shape.is_static() &&
-           element_count(shape) <= 2 * max_rank;
+    return is_one_of(shape.element_type(), logical_kinds) && shape.is_static() && element_count(shape) <= 2 * max_rank;
   }
 
   static Shared<Known> of(Literal value) {
@@ -56037,193 +59507,14 @@ inline Vector<DynShape> with_quoted_names(Vector<DynShape> parameters, std::stri
 }  // namespace xshape::detail::stablehlo
 #endif
 
-// =========================================== xshape/stablehlo/special.hpp ============================================
+// ============================================= xshape/stablehlo/site.hpp =============================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// The functions of the chlo dialect that HLO has no op for, made of those that it has.
-//
-// Their derivatives are those of these formulas. So a branch that is not taken is given an argument where it is tame:
-// an infinite slope there would turn the whole into a NaN.
-
-#include <string_view>
+// What it takes to record any statement: its operands, the sizes that they give, and the check of its results.
 
 namespace xshape::detail::stablehlo {
 
-/// V is BareValue. As a template, this costs nothing to a file that reads no StableHLO.
-template <class V>
-class SpecialFunctions {
- public:
-  /// How many operands the function takes; 0 if there is none of that name.
-  static int arity(std::string_view name) {
-    for (const std::string_view known : {"zeta", "polygamma", "next_after"})
-      if (name == known) return 2;
-    for (const std::string_view known :
-         {"square", "conj", "is_inf", "is_pos_inf", "is_neg_inf", "erfc", "erf_inv", "lgamma", "digamma", "bessel_i1e"})
-      if (name == known) return 1;
-    return 0;
-  }
-
-  /// But for `square` and `conj`, on floats. One operand is given twice.
-  static V apply(std::string_view name, const V& a, const V& b, ElementType type) {
-    if (name == "square") return a * a;
-    if (name == "conj") return is_complex(type) ? xshape::complex(xshape::real(a), -xshape::imag(a)) : a;
-    if (name == "next_after") return next_after(a, b, type);
-    if (name == "is_inf") return xshape::eq(xshape::abs(a), reference::infinity);
-    if (name.starts_with("is_")) return xshape::eq(name == "is_pos_inf" ? a : -a, reference::infinity);
-    // The first two are common in networks. The others lose digits to cancellation, so they take doubles.
-    const ElementType wide = type != ElementType::f64 && name.starts_with("erf") ? ElementType::f32 : ElementType::f64;
-    const V x = xshape::convert<>(a, wide), y = xshape::convert<>(b, wide);
-    const auto wide_result = [&]() -> V {
-      if (name == "erfc") return erfc(x);
-      if (name == "erf_inv") return erf_inv(x);
-      if (name == "lgamma") return lgamma(x);
-      if (name == "digamma") return digamma(x);
-      if (name == "zeta") return zeta(x, y);
-      return name == "polygamma" ? polygamma(x, y) : bessel_i1e(x);
-    };
-    return xshape::convert<>(wide_result(), type);
-  }
-
- private:
-  static constexpr double pi = 3.141592653589793;
-  static constexpr double log_of_pi = 1.1447298858494002;
-  static constexpr double root_of_2 = 1.4142135623730951;
-  static constexpr double nan = reference::not_a_number;
-  static constexpr double bernoulli[] = {1.0 / 6,  -1.0 / 30,     1.0 / 42, -1.0 / 30,
-                                         5.0 / 66, -691.0 / 2730, 7.0 / 6,  -3617.0 / 510};  // B2, B4, ...
-  static constexpr int shift = 9;  // from here on, the asymptotic series are exact
-
-  static V where(const V& condition, const V& on_true, const V& on_false) {
-    return xshape::select(condition, on_true, on_false);
-  }
-  static V where(const V& condition, double on_true, const V& on_false) {
-    return xshape::select(condition, on_true, on_false);
-  }
-
-  static V erfc(const V& x) {
-    const V distant = xshape::clamp(0.0, x, 30.0);
-    return where(x < 0.5, 1.0 - xshape::erf(x),
-                 2.0 * xshape::exponential(-distant * distant) * rules::scaled_tail(distant * root_of_2));
-  }
-
-  /// Near 0 the quantile's error is small only beside 1, so Newton's method takes one step on erf itself.
-  static V erf_inv(const V& y) {
-    const V x = rules::normal_quantile(y) / root_of_2;
-    const V refined = x - (xshape::erf(x) - y) * 0.886226925452758 * xshape::exponential(x * x);
-    return where(xshape::eq(xshape::abs(y), 1.0), xshape::sign(y) * reference::infinity,
-                 where(xshape::abs(y) < 0.5, refined, x));
-  }
-
-  /// The sum of `coefficient(k) / z^(2 k)` from k = 1.
-  static V series(const V& z, double (*coefficient)(int k)) {
-    const V inverse = 1.0 / (z * z);
-    V sum = inverse * coefficient(8);
-    for (int k = 7; k > 0; --k) sum = (sum + coefficient(k)) * inverse;
-    return sum;
-  }
-
-  /// Pi times the distance of a negative number from the nearest whole one.
-  static V angle(const V& x) { return where(x >= 0.0, 0.25, x - xshape::round_nearest_even(x)) * pi; }
-
-  static V is_pole(const V& x) { return xshape::eq(xshape::floor(x), -xshape::abs(x)); }
-
-  /// Exactly 0 for a finite x, with the derivatives of x.
-  static V motion_of(const V& x) { return x - xshape::stop_gradient(x); }
-
-  /// Stirling's series, after the recurrence has moved a small argument up. A negative one is reflected.
-  static V lgamma(const V& x) {
-    const V positive = where(x < 0.0, 1.0 - x, x);
-    const V is_large = positive >= double{shift};
-    const V first = where(is_large, 1.0, positive);
-    V product = first;
-    for (int i = 1; i < shift; ++i) product = product * (first + double(i));
-    const V z = where(is_large, positive, positive + double{shift});
-    const V terms = series(z, [](int k) { return bernoulli[k - 1] / (2 * k * (2 * k - 1)); });
-    const V value = (z - 0.5) * (xshape::log(z) - 1.0) + (terms * z + 0.4189385332046727) -
-                    where(is_large, 0.0, xshape::log(product));
-    const V reflected = log_of_pi - xshape::log(xshape::abs(xshape::sine(angle(x)))) - value;
-    return where(xshape::eq(xshape::abs(x), reference::infinity), reference::infinity,
-                 where(xshape::eq(x, 1.0) | xshape::eq(x, 2.0), motion_of(value), where(x < 0.0, reflected, value)));
-  }
-
-  static V digamma(const V& x) {
-    const V positive = where(x < 0.0, 1.0 - x, x);
-    const V z = positive + double{shift};
-    V value = xshape::log(z) - 0.5 / z - series(z, [](int k) { return bernoulli[k - 1] / (2 * k); });
-    for (int i = 0; i < shift; ++i) value = value - 1.0 / (positive + double(i));
-    return where(is_pole(x), nan, where(x < 0.0, value - pi / xshape::tan(angle(x)), value));
-  }
-
-  /// Hurwitz's, by the Euler-Maclaurin formula.
-  static V zeta(const V& s, const V& q) {
-    V sum = xshape::power(q, -s);
-    for (int i = 1; i < 2 * shift; ++i) sum = sum + xshape::power(q + double(i), -s);
-    const V z = q + double{2 * shift};
-    V tail = z / (s - 1.0) + 0.5;
-    V factor = s / z * 0.5;
-    for (int k = 1; k <= 8; ++k) {
-      tail = tail + factor * bernoulli[k - 1];
-      factor = factor * (s + (2.0 * k - 1)) * (s + 2.0 * k) / (z * z * ((2.0 * k + 1) * (2 * k + 2)));
-    }
-    return where(s < 1.0, nan, where(is_pole(q), reference::infinity, sum + tail * xshape::power(z, -s)));
-  }
-
-  static V polygamma(const V& order, const V& x) {
-    const V n = xshape::stop_gradient(order);  // which is whole
-    const V sign = xshape::remainder(n, 2.0) * 2.0 - 1.0;
-    const V is_first = xshape::eq(n, 0.0), s = where(is_first, 2.0, n + 1.0);
-    const V higher = sign * xshape::exponential(lgamma(s)) * zeta(s, where(is_first, 1.0, x));
-    return where(xshape::eq(xshape::floor(xshape::abs(n)), n), where(is_first, digamma(x), higher), n * nan);
-  }
-
-  /// The trapezoid rule on Poisson's integral, and far out the asymptotic series.
-  static V bessel_i1e(const V& x) {
-    constexpr int nodes = 32;
-    const V size = xshape::abs(x);
-    V inner = size * 0.0;
-    for (int i = 1; i < nodes; ++i) {
-      const double sine = __builtin_sin(pi * i / nodes);
-      inner = inner + xshape::exponential(size * (__builtin_cos(pi * i / nodes) - 1)) * (sine * sine / nodes);
-    }
-    const V distant = where(size < 40.0, 40.0, size);
-    V term = xshape::rsqrt(distant * (2 * pi));
-    V outer = term;
-    for (int k = 1; k <= 14; ++k) outer = outer + (term = term / distant * ((2.0 * k - 3) * (2 * k + 1) / (8 * k)));
-    return where(size < 40.0, inner * x, outer * xshape::sign(x));
-  }
-
-  /// Floats of one sign rank as their bits do. The slope is that of `from`.
-  static V next_after(const V& from, const V& to, ElementType type) {
-    const ElementType words = element_type_named(format("s{}", bit_width(type)));
-    const V bits = xshape::bitcast_convert<>(from, words);
-    const V moved = where(xshape::eq(from < to, 0.0 < from), bits + 1, bits - 1);
-    const V least = xshape::bitcast_convert<>(xshape::bitcast_convert<>(xshape::sign(to) * 0.0, words) + 1, type);
-    const V next = where(xshape::eq(from, 0.0), least, xshape::bitcast_convert<>(moved, type));
-    const V result = where((from < to) | (to < from), next, where(xshape::eq(from, from), to, from));
-    return xshape::stop_gradient(result) - motion_of(where(~xshape::is_finite(from), 0.0, -from));
-  }
-};
-
-}  // namespace xshape::detail::stablehlo
-#endif
-
-// ============================================= xshape/stablehlo/ops.hpp ==============================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// Records one statement. Most are an instruction of the same meaning; this file has the ways in which the rest differ.
-
-namespace xshape::detail::stablehlo {
-
-struct Statement {
-  std::size_t start = 0;
-  std::string_view dialect{};
-  std::string_view name{};
-  Vector<Item> operands{};
-  Entries entries{};
-  Vector<Closure> functions{};
-  Vector<DynShape> types{};  // of its results
-};
-
-/// What all the statements of one reading share.
-struct Reading {
+/// What all the statements of one recording share. A method that gives false has recorded why.
+struct Recording {
   Id id_of(const Item& item) const {
     return item.has_numbers() ? recorder.constant(item.known->literal) : recorder.local(item.node);
   }
@@ -56234,145 +59525,437 @@ struct Reading {
     return ids;
   }
 
+  /// After an error it is a scalar, and the next op passes the error on.
   const DynShape& shape_of(const Item& item) const {
-    return recorder.function_of(item.node)->instructions[item.node.id].shape;
+    return item.node.id == no_id ? after_error : recorder.function_of(item.node)->instructions[item.node.id].shape;
   }
 
   /// HLO has one result where StableHLO has several, or none.
   Id packed(const Dims& ids) const { return ids.size() == 1 ? ids[0] : recorder.add(Opcode::tuple, ids); }
+  static DynShape packed(Span<const DynShape> shapes) {
+    return shapes.size() == 1 ? shapes[0] : DynShape::tuple(shapes);
+  }
 
-  Vector<Item> unpacked(Id id, std::int64_t count, bool is_tuple) const {
+  Vector<Item> unpacked(Id id, Index count, bool is_tuple) const {
     Vector<Item> items;
-    for (std::int64_t i = 0; i < count; ++i) items.push_back({recorder.node(is_tuple ? recorder.element(id, i) : id)});
+    for (Index i = 0; i < count; ++i) items.push_back({recorder.node(is_tuple ? recorder.element(id, i) : id)});
     return items;
   }
 
-  Syntax& in;
-  Contents& contents;
+  Vector<DynShape> types(const Dims& numbers) const { return recording::permute(tree.types, numbers); }
+
+  [[gnu::noinline]] bool fail(Place place, const Error& why) {
+    failure = error("{}:{}:{}: {}", {tree.file, place.line, place.column, why});
+    return false;
+  }
+
+  /// Passes on the recorder's error.
+  bool is_recorded(Place place) { return recorder.ok() || fail(place, recorder.status().error()); }
+
+  const Tree& tree;
   Recorder& recorder;
   bool has_sizes = true;  // if not, the module is only checked, as far as that can be done
   bool folds = false;
   bool wants_folding = false;
+  Error failure{};
+  DynShape after_error{ElementType::s32};
 };
 
-template <class V>
-class Translation {
+/// The base of the classes that record statements. Where they give true, the recorder may still have failed.
+class Site {
  public:
-  Translation(Reading& reading, Statement& statement)
-      : reading_(reading),
-        in_(reading.in),
-        recorder_(reading.recorder),
-        op_(statement),
-        attributes_(in_, reading.contents, statement.entries) {
-    const Cursor::Place place = reading.in.place_of(op_.start);
-    instruction_.line = place.line;
-    instruction_.column = place.column;
-    instruction_.shape = op_.types.size() == 1 ? op_.types[0] : DynShape::tuple(op_.types);
-  }
-
-  /// For any statement but a call. The recorder may fail where this does not.
-  bool run() {
-    if (op_.name == "custom_call") {
-      if (!attributes_.at("call_target_name") && !attributes_.at("@")) return fail("a custom call needs its target");
-      if (!attributes_.string(target_)) return false;
-      if (!target_.starts_with("stablehlo.") && !target_.starts_with("mhlo.")) return custom_call();
-      op_.name = target_.view().substr(target_.find('.') + 1);
-    }
-    if (op_.name == "constant") return constant();
-    if (op_.dialect == "chlo" && SpecialFunctions<V>::arity(op_.name) != 0) return special_function();
-    if (!find_opcode(op_.name, instruction_.opcode) || instruction_.opcode == Opcode::custom_call) return unknown();
-    const bool takes_sizes = op_.name.find("dynamic_") != Text::npos && instruction_.opcode != Opcode::dynamic_slice &&
-                             instruction_.opcode != Opcode::dynamic_update_slice;
-    if (takes_sizes && !take_sizes()) return false;
-    if (is_deferred_) return defer();
-    if (!older_forms() || !attributes_.read(instruction_, op_.start)) return false;
-    instruction_.operands = reading_.ids_of(op_.operands);
-    return !recorder_.ok() || record();
-  }
+  Site(Recording& recording, const Statement& op, Vector<Item> operands, Span<const Closure> functions)
+      : recording_(recording),
+        recorder_(recording.recorder),
+        op_(op),
+        operands_(detail::move(operands)),
+        functions_(functions),
+        types_(recording.types(op.types)),
+        instruction_{.opcode = op.opcode,
+                     .shape = Recording::packed(types_),
+                     .attributes = op.attributes,
+                     .annotations = op.annotations,
+                     .line = op.place.line,
+                     .column = op.place.column} {}
 
   Vector<Item> results;
 
- private:
-  bool fail(const char* pattern, std::initializer_list<Quoted> values = {}) {
-    return in_.fail_at(op_.start, pattern, values);
+ protected:
+  bool fail(const Error& why) { return recording_.fail(op_.place, why); }
+  [[gnu::noinline]] bool fail(const char* pattern, std::initializer_list<Quoted> values = {}) {
+    return fail(error("{}: {}", {excerpt(op_.name), error(pattern, values)}));
   }
 
-  bool unknown() {
-    Suggestion suggestion(op_.name);
-    for (const OpName& row : op_names) suggestion.consider(row.name);
-    for (const OpInfo& op : op_table) suggestion.consider(op.name);
-    return fail("{}.{} is not an op that xshape supports{}",
-                {excerpt(op_.dialect), excerpt(op_.name), suggestion.advice()});
+  bool has_operands(Index count) {
+    return operands_.size() == count || fail("the operand count is {}, but must be {}", {operands_.size(), count});
   }
 
-  bool has_operands(std::int64_t count) {
-    return op_.operands.size() == count ||
-           fail("{}: the operand count is {}, but must be {}", {excerpt(op_.name), op_.operands.size(), count});
-  }
+  const DynShape& operand(Index i) const { return recording_.shape_of(operands_[i]); }
+  BareValue value(Index i) const { return {recorder_, recording_.id_of(operands_[i])}; }
+  Item item_of(const BareValue& value) const { return {recorder_.node(value.id_in(recorder_))}; }
 
-  const DynShape& operand(std::int64_t i) const { return reading_.shape_of(op_.operands[i]); }
+  bool has_static_operands() const {
+    for (Index i = 0; i < operands_.size(); ++i)
+      if (!operand(i).is_static()) return false;
+    return true;
+  }
 
   /// Checks the result against the types of the text.
-  bool give(Id id, bool is_tuple = false) {
+  [[gnu::noinline]] bool give(Id id, bool is_tuple = false) {
     if (!recorder_.ok()) return true;
-    is_tuple = is_tuple || op_.types.size() != 1;
-    const DynShape declared = is_tuple ? DynShape::tuple(op_.types) : op_.types[0];
-    const DynShape actual = recorder_.shape(id);
-    if (!compatible(actual, declared))
-      return fail("{}: the result is declared as {}, but the operands give {}", {excerpt(op_.name), declared, actual});
-    if (reading_.has_sizes && has_unbounded_sizes(actual))
-      return fail("{}: the sizes of {} do not follow from those of the arguments", {excerpt(op_.name), actual});
-    results = reading_.unpacked(id, op_.types.size(), is_tuple);
+    is_tuple = is_tuple || types_.size() != 1;
+    if (!fits(recorder_.shape(id), is_tuple ? DynShape::tuple(types_) : types_[0])) return false;
+    results = recording_.unpacked(id, types_.size(), is_tuple);
     return true;
+  }
+
+  /// One result, whose type the text need not give.
+  [[gnu::noinline]] bool give(const Item& item) {
+    results = {item};
+    return !recorder_.ok() || types_.empty() || fits(recording_.shape_of(item), Recording::packed(types_));
   }
 
   /// Until the sizes are known, the result is taken to be as it is declared.
-  bool defer() { return give(recorder_.add({Opcode::custom_call, instruction_.shape})); }
+  bool defer() { return give(placeholder(instruction_.shape)); }
+  Id placeholder(const DynShape& shape) { return recorder_.add({Opcode::custom_call, shape}); }
 
-  bool constant() {
-    Literal value;
-    DynShape shape;
-    if (!attributes_.at("value")) return fail("a constant needs its value");
-    if (!ConstantReader(in_, reading_.contents).read(shape, value)) return false;
-    Shared<Known> known;
-    if (reading_.folds && Known::suits(shape))
-      known = Known::of(Literal(spread(value.view(), shape.sizes(), range(0, value.shape().rank()))));
-    const DynShape held = value.shape().with_element_type(shape.element_type());
-    recorder_.module.constants.push_back(detail::move(value));
-    instruction_.opcode = Opcode::constant;
-    instruction_.shape = held;
-    instruction_.number = recorder_.module.constants.size() - 1;
-    Id id = recorder_.add(instruction_);
+  /// What is known of the operands carries over.
+  [[gnu::noinline]] Item added(Instruction instruction, Span<const Item> operands) {
+    instruction.operands = recording_.ids_of(operands);
+    Item result{recorder_.node(recorder_.add(instruction))};
+    if (recorder_.ok() && recording_.folds)
+      result.known = folded(instruction, operands, recording_.shape_of(operands[0]));
+    return result;
+  }
+
+  /// A scalar stands for all the elements of `sizes`.
+  [[gnu::noinline]] Item constant(const Constant& value, const Dims& sizes) {
+    const DynShape held = value.shape(), shape(held.element_type(), sizes);
+    recorder_.module.constants.push_back(value);
+    Id id = recorder_.add({.opcode = Opcode::constant,
+                           .shape = held,
+                           .number = recorder_.module.constants.size() - 1,
+                           .line = op_.place.line,
+                           .column = op_.place.column});
     if (held != shape) id = recorder_.add({Opcode::broadcast, shape, {id}});
-    if (!give(id)) return false;
-    if (results.size() == 1) results[0].known = known;
+    Item result{recorder_.node(id)};
+    if (recorder_.ok() && recording_.folds && Known::suits(shape))
+      result.known = Known::of(Literal(spread(value.view(), sizes, range(0, held.rank()))));
+    return result;
+  }
+
+  /// Until the sizes are known they may not be, and the op `is_deferred_`.
+  [[gnu::noinline]] bool numbers_of(const Item& item, Dims& numbers) {
+    recording_.wants_folding = true;
+    if (item.has_numbers()) numbers = item.known->numbers();
+    is_deferred_ = is_deferred_ || !item.has_numbers();
+    return item.has_numbers() || !recording_.has_sizes ||
+           fail("its sizes depend on data, but must follow from the sizes of the arguments");
+  }
+
+  /// Takes off the last operand, and gives its numbers.
+  bool take_numbers(Dims& numbers) {
+    if (operands_.empty()) return fail("the operands that give its sizes are missing");
+    const Item last = operands_.back();
+    operands_.pop_back();
+    return numbers_of(last, numbers);
+  }
+
+  /// Takes off the operands that give the sizes of the results, from the last down to `first`.
+  [[gnu::noinline]] bool take_shapes(Index first) {
+    Vector<DynShape> shapes = types_;
+    for (Index i = shapes.size() - 1; i >= first; --i)
+      if (!take_shape(shapes[i])) return false;
+    instruction_.shape = Recording::packed(shapes);
     return true;
+  }
+
+  Recording& recording_;
+  Recorder& recorder_;
+  const Statement& op_;
+  Vector<Item> operands_;
+  Span<const Closure> functions_;
+  Vector<DynShape> types_;  // of the results
+  Instruction instruction_;
+  bool is_deferred_ = false;
+
+ private:
+  bool fits(const DynShape& actual, const DynShape& declared) {
+    if (!compatible(actual, declared))
+      return fail("the result is declared as {}, but the operands give {}", {declared, actual});
+    return !recording_.has_sizes || !has_unbounded_sizes(actual) ||
+           fail("the sizes of {} do not follow from those of the arguments", {actual});
+  }
+
+  bool take_shape(DynShape& shape) {
+    const Shared<Known> known = operands_.empty() ? Shared<Known>() : operands_.back().known;
+    if (!known && shape.is_static() && recording_.folds && !operands_.empty()) {
+      operands_.pop_back();
+      return true;
+    }
+    if (Dims ignored; !take_numbers(ignored)) return false;
+    if (!known) return true;
+    Sizes sizes;
+    for (const Formula& size : known->formulas()) {
+      if (size.is_number() && size.is_negative()) return fail("size {} is negative", {size});
+      sizes.push_back(Dim::of(size));
+    }
+    if (!shape.is_array() || !compatible(shape.with_dims(sizes), shape))
+      return fail("the result is declared as {}, but its sizes come to {}", {shape, DynShape(ElementType::s32, sizes)});
+    for (Index i = 0; i < sizes.size(); ++i)
+      if (sizes[i] == dyn) sizes[i] = shape.dims()[i];
+    shape = shape.with_dims(sizes);
+    return true;
+  }
+};
+
+}  // namespace xshape::detail::stablehlo
+#endif
+
+// ========================================= xshape/stablehlo/custom_calls.hpp =========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Records a custom call: an assertion, a routine of LAPACK, one that changes no value, or one for a handler.
+
+namespace xshape::detail::stablehlo {
+
+class CustomCallSite : public Site {
+ public:
+  using Site::Site;
+
+  [[gnu::noinline]] bool run() {
+    if (op_.kind == Kind::assertion) return assertion();
+    if (op_.has_result_sizes && !take_shapes(0)) return false;
+    if (is_identity_target(target_) && operands_.size() == 1) {
+      if (target_ != "Sharding") return give(operands_[0]);
+      instruction_.shape = operand(0);
+    }
+    if (!operands_.empty() && (!routine_.empty() || is_older_call())) return routine();
+    instruction_.operands = recording_.ids_of(operands_);
+    return give(recorder_.add(instruction_));
+  }
+
+ private:
+  /// {0} in the message stands for the operand after the condition.
+  bool assertion() {
+    if (operands_.empty()) return fail("an assertion takes a condition");
+    if (op_.name == "cstr_require" && !give(operands_[0])) return false;
+    Vector<Dims> values = Vector<Dims>::filled(operands_.size(), {});
+    for (Index i = values.size() - 1; i >= 0; --i)
+      if (!take_numbers(values[i])) return false;
+    if (is_deferred_ || !values[0].contains(0)) return true;
+    Writer out;
+    for (Scanner in(options_.text); in.position() < options_.text.size(); in.advance()) {
+      Scanner field = in;
+      Index i = 0;
+      if (in.peek_raw() == '{' && field.accept('{') && field.integer(i) && i >= 0 && i < values.size() - 1 &&
+          field.peek_raw() == '}') {
+        write_joined(out, values[i + 1], ",");
+        in = field;
+      } else {
+        out << in.peek_raw();
+      }
+    }
+    return fail(Error(out.text));
+  }
+
+  /// Empty if it is none that xshape runs. Two have other names in an export for any platform.
+  std::string_view name_of_routine() const {
+    if (target_ == "Qr") return "geqrf";
+    if (target_ == "ProductOfElementaryHouseholderReflectors") return "orgqr";
+    const std::string_view name = routine_in(target_);
+    return name == "potrf" || name == "trsm" || lapack_of(op_.attributes).routine != Routine::none ? name : "";
+  }
+
+  /// lapack_spotrf or blas_strsm, as JAX 0.4 exports them: their options are their first operands.
+  bool is_older_call() const {
+    return (target_.size() == 13 && target_.starts_with("lapack_") && target_.ends_with("potrf")) ||
+           (target_.size() == 10 && target_.starts_with("blas_") && target_.ends_with("trsm"));
+  }
+
+  bool routine() {
+    Index rank = 0;
+    for (Index i = 0; i < operands_.size(); ++i) rank = larger(rank, operand(i).rank());
+    if (!reinterpret(operands_, op_.operand_layouts, rank, Way::to_lapack)) return false;
+    if (!(target_.find("trsm") != Text::npos ? solve() : factor())) return false;
+    return reinterpret(results, op_.result_layouts, rank, Way::from_lapack);
+  }
+
+  enum class Way : bool { to_lapack, from_lapack };
+
+  /// LAPACK reads and writes by columns, whatever layouts the call gives its arrays.
+  bool reinterpret(Vector<Item>& items, const Vector<Dims>& layouts, Index rank, Way way) {
+    for (Index i = 0; i < smaller(items.size(), layouts.size()) && recorder_.ok(); ++i) {
+      const DynShape shape = recording_.shape_of(items[i]);
+      Dims from = layouts[i], to = lapack_order(shape.rank(), rank);
+      if (!is_permutation(from, shape.rank())) return fail("{} is no layout of {}", {from, shape});
+      if (from == to || !shape.is_static()) continue;
+      if (way == Way::from_lapack) std::swap(from, to);
+      items[i] =
+          item_of(recording::with_memory_order({recorder_, recording_.id_of(items[i])}, from, shape.sizes(), to));
+    }
+    return true;
+  }
+
+  /// Drops the first `count` operands, and gives the numbers of the first `wanted`.
+  bool take_options(Index count, Index wanted, Dims& options) {
+    for (Index i = 0; i < wanted; ++i) {
+      Dims number;
+      if (!numbers_of(operands_[i], number)) return false;
+      options.push_back(number.empty() ? 0 : number[0]);
+    }
+    operands_ = recording::permute(operands_, range(count, operands_.size()));
+    return true;
+  }
+
+  /// (a, b), and in some versions a factor for b. It is an op of HLO.
+  bool solve() {
+    Dims codes{options_["side"] != 'R', options_["uplo"] != 'U', 0, options_["diag"] == 'U'};
+    if (options_["trans_x"] == 'T' || options_["trans_x"] == 'C') codes[2] = options_["trans_x"] == 'T' ? 1 : 2;
+    if (is_older_call()) {
+      if (!has_operands(10) || !take_options(7, 4, codes = {})) return false;
+      operands_ = recording::permute(operands_, {1, 2, 0});
+    }
+    if (operands_.size() != 3 && !has_operands(2)) return false;
+    const Dims matrices = recording_.ids_of(Span<const Item>(operands_).first(2));
+    constexpr Transposition turns[] = {Transposition::none, Transposition::transpose, Transposition::adjoint};
+    const TriangularSolveOptions how{codes[0] != 0, codes[1] != 0, codes[3] != 0,
+                                     turns[larger(0, smaller(codes[2], 2))]};
+    const Id x = recorder_.add(Opcode::triangular_solve, matrices, AttributeMap().set(how));
+    if (operands_.size() == 2 || !has_static_operands()) return give(x);
+    const BareValue factor = recording::spread(value(2), operand(1).sizes());
+    return give(recorder_.add(Opcode::multiply, {x, factor.id_in(recorder_)}));
+  }
+
+  bool factor() {
+    if (routine_ == "potrf" || is_older_call()) return cholesky();
+    Routine routine = lapack_of(op_.attributes).routine;
+    if (routine == Routine::none) routine = routine_ == "geqrf" ? Routine::geqrf : Routine::orgqr;
+    instruction_.annotations = {};
+    instruction_.attributes.set(Key::custom_call_target, lapack_target(routine, operand(0).element_type()));
+    instruction_.attributes.set(Key::backend_config, options_.spelled_for(routine));
+    instruction_.operands = recording_.ids_of(operands_);
+
+    const Vector<DynShape> shapes = recorder_.shapes(instruction_.operands);
+    if (const auto fits = rules::check_lapack(routine, options_, shapes, instruction_.shape); !fits)
+      return fail(fits.error());
+    if (has_unbounded_sizes(instruction_.shape) && !(is_spectral(routine) && options_["mode"] == 'N'))
+      instruction_.shape = *rules::any_routine(routine, options_, shapes);
+    return give(recorder_.add(instruction_));
+  }
+
+  bool cholesky() {
+    Dims is_lower{options_["uplo"] != 'U'};
+    if (is_older_call() && !(has_operands(4) && take_options(3, 1, is_lower = {}))) return false;
+    if (!has_operands(1)) return false;
+    const Cholesky factored(value(0), is_lower[0] != 0);
+    if (!recorder_.ok()) return true;
+    if (const auto fits = rules::check_factorable("potrf", operand(0)); !fits) return fail(fits.error());
+    if (has_static_operands()) return give(recording::tuple_of(recorder_, factored.as_potrf()).id_in(recorder_));
+    const Id status = placeholder(rules::batch_of(operand(0), {}, ElementType::s32));
+    return give(recorder_.add(Opcode::tuple, {factored.factor.id_in(recorder_), status}));
+  }
+
+  std::string_view target_ = op_.attributes.get<std::string_view>(Key::custom_call_target);
+  LapackOptions options_{op_.attributes.get<std::string_view>(Key::backend_config)};
+  std::string_view routine_ = name_of_routine();
+};
+
+}  // namespace xshape::detail::stablehlo
+#endif
+
+// ============================================= xshape/stablehlo/ops.hpp ==============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Records an op of StableHLO or of chlo. Most are an instruction of the same meaning; this file has the ways in which
+// the rest differ.
+
+namespace xshape::detail::stablehlo {
+
+template <class V>
+class OpSite : public Site {
+ public:
+  using Site::Site;
+
+  [[gnu::noinline]] bool run() {
+    if (op_.kind == Kind::annotation) return true;
+    if (op_.kind == Kind::constant) return its_constant();
+    if (op_.kind == Kind::top_k) return start_of_sort();
+    if ((op_.stretches && !stretch_operands()) || (op_.kind == Kind::sized_op && !take_sizes())) return false;
+    if (is_deferred_) return defer();
+    if (op_.kind == Kind::special) return special_function();
+    if (!older_forms()) return false;
+    instruction_.operands = recording_.ids_of(operands_);
+    return !recorder_.ok() || record();
+  }
+
+ private:
+  bool its_constant() {
+    const Constant& value = recording_.tree.constants[op_.constant];
+    if (op_.name != "constant_like") return has_operands(0) && give(constant(value, op_.numbers));
+    if (!has_operands(1)) return false;
+    if (!op_.numbers.empty()) return fail("its value must be a scalar");
+    return has_static_operands() ? give(constant(value, operand(0).sizes())) : defer();
   }
 
   bool special_function() {
     if (!has_operands(SpecialFunctions<V>::arity(op_.name))) return false;
     const DynShape shape = operand(0);
     const Kinds kinds = op_.name == "square" || op_.name == "conj" ? number_kinds : float_kind;
-    if (!is_one_of(shape.element_type(), kinds) || !compatible(shape, reading_.shape_of(op_.operands.back())))
-      return fail("chlo.{} cannot take {}", {Text(op_.name), shape});
-    const Dims ids = reading_.ids_of(op_.operands);
+    if (!is_one_of(shape.element_type(), kinds) || !compatible(shape, operand(operands_.size() - 1)))
+      return fail("it cannot take {}", {shape});
+    const Dims ids = recording_.ids_of(operands_);
     return give(SpecialFunctions<V>::apply(op_.name, {recorder_, ids[0]}, {recorder_, ids.back()}, shape.element_type())
                     .id_in(recorder_));
   }
 
-  /// Takes off the last operand, and gives its numbers.
-  bool take_numbers(Dims& numbers) {
-    if (op_.operands.empty()) return fail("{} lacks the operands that give its sizes", {excerpt(op_.name)});
-    const Item last = op_.operands.back();
-    op_.operands.pop_back();
-    reading_.wants_folding = true;
-    if (last.has_numbers()) numbers = last.known->numbers();
-    is_deferred_ = is_deferred_ || !last.has_numbers();
-    return last.has_numbers() || !reading_.has_sizes ||
-           fail("{}: its sizes depend on data, but must follow from the sizes of the arguments", {excerpt(op_.name)});
+  /// (arrays, an initial value for each) -> the first of each in the comparator's order. On a CPU that is exact in XLA
+  /// too.
+  bool start_of_sort() {
+    const Index count = types_.size(), axis = op_.numbers[0];
+    Dims length;
+    if (op_.name != "custom_call" && !take_numbers(length)) return false;
+    if (!has_operands(2 * count)) return false;
+    if (is_deferred_ || !has_static_operands()) return defer();
+    if (count == 0 || functions_.size() != 1 || axis < 0 || axis >= smaller(types_[0].rank(), operand(0).rank()))
+      return fail("ApproxTopK needs a comparator, results, and one of their dimensions");
+    operands_.resize(count);
+    const AttributeMap how = recording::along({axis}).set(Key::is_stable, true);
+    const Id sorted = recorder_.add(Opcode::sort, recording_.ids_of(operands_), how, {functions_[0].function});
+    Dims starts;
+    for (const BareValue& each : recording::unpacked(BareValue(recorder_, sorted))) {
+      if (!recorder_.ok()) return true;
+      const Index kept = length.empty() ? types_[0].dims()[axis].size() : length[0];
+      starts.push_back(recording::part_along(each, axis, 0, kept).id_in(recorder_));
+    }
+    return give(recording_.packed(starts));
   }
 
-  bool take_lists(std::initializer_list<Key> last_first) {
+  /// Their last dimensions line up, unless the op says where those of the lower rank lie.
+  bool stretch_operands() {
+    if (is_deferred_ = !has_static_operands(); is_deferred_) return true;
+    Index rank = 0;
+    for (Index i = 0; i < operands_.size(); ++i) rank = larger(rank, operand(i).rank());
+    Sizes sizes = Sizes::filled(rank, 1);
+    Vector<Dims> placements;
+    for (Index i = 0; i < operands_.size(); ++i) {
+      const Index own = operand(i).rank();
+      const Dims& places =
+          placements.push_back(own < rank && !op_.numbers.empty() ? op_.numbers : range(rank - own, rank));
+      if (places.size() != own || !rules::are_dimensions(places, rank))
+        return fail("{} cannot lie along the dimensions {} of {}", {operand(i), places, rank});
+      for (Index d = 0; d < own; ++d)
+        if (operand(i).dims()[d] != 1) sizes[places[d]] = operand(i).dims()[d];
+    }
+    for (Index i = 0; i < operands_.size(); ++i) {
+      if (const auto shape = infer::broadcast_in_dim(operand(i), sizes, placements[i]); !shape)
+        return fail(shape.error());
+      if (operand(i).dims() == sizes) continue;
+      const Id stretched = Lowering(recorder_).stretch(recording_.id_of(operands_[i]), placements[i], sizes, {}, {});
+      operands_[i] = {recorder_.node(stretched)};
+    }
+    return true;
+  }
+
+  bool take_lists(Span<const Key> last_first) {
     for (const Key key : last_first) {
       Dims numbers;
       if (!take_numbers(numbers)) return false;
@@ -56382,80 +59965,44 @@ class Translation {
     return true;
   }
 
-  /// Takes off the last operand, which gives the sizes of `shape`.
-  bool take_shape(DynShape& shape) {
-    const Shared<Known> known = op_.operands.empty() ? Shared<Known>() : op_.operands.back().known;
-    if (!known && shape.is_static() && reading_.folds && !op_.operands.empty()) {
-      op_.operands.pop_back();
-      return true;
-    }
-    if (Dims ignored; !take_numbers(ignored)) return false;
-    if (!known) return true;
-    Sizes sizes;
-    for (const Formula& size : known->formulas()) {
-      if (size.is_number() && size.is_negative()) return fail("{}: size {} is negative", {excerpt(op_.name), size});
-      sizes.push_back(Dim::of(size));
-    }
-    if (!shape.is_array() || !compatible(shape.with_dims(sizes), shape))
-      return fail("{}: the result is declared as {}, but its sizes come to {}",
-                  {excerpt(op_.name), shape, DynShape(ElementType::s32, sizes)});
-    for (std::int64_t i = 0; i < sizes.size(); ++i)
-      if (sizes[i] == dyn) sizes[i] = shape.dims()[i];
-    shape = shape.with_dims(sizes);
-    return true;
-  }
-
-  /// The same for each result, from the last down to `first`.
-  bool take_shapes(std::int64_t first) {
-    Vector<DynShape> shapes = op_.types;
-    for (std::int64_t i = shapes.size() - 1; i >= first; --i)
-      if (!take_shape(shapes[i])) return false;
-    instruction_.shape = shapes.size() == 1 ? shapes[0] : DynShape::tuple(shapes);
-    return true;
-  }
-
   bool take_sizes() {
-    switch (instruction_.opcode) {
-      case Opcode::pad: return take_lists({Key::padding_interior, Key::padding_high, Key::padding});
-      case Opcode::gather: return take_lists({Key::slice_sizes});
-      case Opcode::convolution: return take_lists({Key::window_padding_low});
-      case Opcode::topk: return take_lists({Key::k});
-      case Opcode::reduce_window:
-        return take_lists({Key::window_padding_low, Key::window_dilation, Key::window_base_dilation,
-                           Key::window_strides, Key::window});
-      case Opcode::slice: return has_operands(4) && take_bounds();
-      default: return take_shapes(op_.types.size() - (op_.types.empty() ? 0 : 1));
-    }
+    const SmallVector<Key> keys = keys_in_operands(op_.opcode);
+    if (keys.empty()) return take_shapes(larger(types_.size() - 1, 0));
+    if (op_.opcode != Opcode::slice) return take_lists(keys);
+    if (!has_operands(4)) return false;
+    return operands_[1].has_numbers() || !recording_.folds ? take_lists(keys) : take_window();
   }
 
-  /// Where the starts are data, the op is a dynamic slice, whose sizes must be known all the same.
-  bool take_bounds() {
-    const Item starts = op_.operands[1], limits = op_.operands[2];
-    if (starts.has_numbers() || !reading_.folds) return take_lists({Key::slice_strides, Key::slice_limits, Key::slice});
+  /// Where the starts of a slice are data, it is a dynamic slice, whose sizes must be known all the same.
+  bool take_window() {
+    const Item starts = operands_[1], limits = operands_[2];
     Dims strides, sizes = instruction_.shape.sizes();
     if (!take_numbers(strides)) return false;
     if (limits.offset && limits.base.scope == starts.node.scope && limits.base.id == starts.node.id) {
-      op_.operands.back() = {{}, limits.offset};
+      operands_.back() = {{}, limits.offset};
     } else if (instruction_.shape.is_static()) {
-      op_.operands.back() = {{}, Known::of(Literal::from<s64>({sizes.size()}, sizes))};
+      operands_.back() = {{}, Known::of(Literal::from<s64>({sizes.size()}, sizes))};
     } else {
-      op_.operands.back() = {};
+      operands_.back() = {};
     }
     instruction_.opcode = Opcode::dynamic_slice;
-    return take_lists({Key::dynamic_slice_sizes}) &&
-           (is_deferred_ || strides == Dims::filled(strides.size(), 1) ||
-            fail("real_dynamic_slice: with starts that are data, strides must be 1"));
+    instruction_.attributes = {};
+    return take_lists({Key::dynamic_slice_sizes}) && (is_deferred_ || strides == Dims::filled(strides.size(), 1) ||
+                                                      fail("with starts that are data, strides must be 1"));
   }
 
   /// `dot` and `broadcast` leave their dimensions unsaid.
   bool older_forms() {
-    AttributeMap& map = instruction_.attributes;
     if (op_.name == "dot") {
       if (!has_operands(2)) return false;
-      map.set(DotDims{{operand(0).rank() - 1}, {0}});
+      instruction_.attributes.set(DotDims{{operand(0).rank() - 1}, {0}});
     } else if (op_.name == "broadcast") {
       if (!has_operands(1)) return false;
-      map.set(Key::dimensions, range(instruction_.shape.rank() - operand(0).rank(), instruction_.shape.rank()));
+      const DynShape shape = operand(0).with_dims(joined(Sizes(op_.numbers), operand(0).dims()));
+      if (!compatible(shape, instruction_.shape))
+        return fail("the result is declared as {}, but the sizes {} give {}", {instruction_.shape, op_.numbers, shape});
+      instruction_.shape = shape;
+      instruction_.attributes.set(Key::dimensions, range(op_.numbers.size(), shape.rank()));
     }
     return true;
   }
@@ -56463,23 +60010,22 @@ class Translation {
   bool record() {
     AttributeMap& map = instruction_.attributes;
     Dims& ids = instruction_.operands;
-    const std::int64_t rank = ids.empty() ? 0 : operand(0).rank();
+    const Index rank = ids.empty() ? 0 : operand(0).rank();
     switch (instruction_.opcode) {
       case Opcode::while_loop:
       case Opcode::opt_barrier: return control({recorder_.add(Opcode::tuple, ids)}, true);
       case Opcode::conditional:
         return has_operands(1) &&
-               control(joined(ids, Dims::filled(op_.functions.size(), recorder_.add(Opcode::tuple, {}))), false);
+               control(joined(ids, Dims::filled(functions_.size(), recorder_.add(Opcode::tuple, {}))), false);
       case Opcode::infeed: return infeed();
       case Opcode::outfeed:
         if (ids.size() > 2 || ids.size() == 1)
-          ids = {reading_.packed(reference::first_of(ids, ids.size() - 1)), ids.back()};
+          ids = {recording_.packed(reference::first_of(ids, ids.size() - 1)), ids.back()};
         break;
       case Opcode::all_to_all: return all_to_all();
       case Opcode::broadcast: return has_operands(1) && broadcast();
       case Opcode::sort:
-        if (const std::int64_t axis = map.get(Key::dimensions, std::int64_t{-1}); axis < 0)
-          map.set(Key::dimensions, axis + rank);
+        if (const Index axis = map.get(Key::dimensions, Index{-1}); axis < 0) map.set(Key::dimensions, axis + rank);
         break;
       case Opcode::convolution:
         if (const Dims spatial = map.list(Key::kernel_spatial);
@@ -56496,18 +60042,21 @@ class Translation {
         }
         break;
       case Opcode::reduce:
-      case Opcode::reduce_window: promote_operands(); break;
+      case Opcode::reduce_window:
+      case Opcode::scatter: promote_operands(); break;
       default: break;
     }
     return plain();
   }
 
-  /// A reducer may work in a wider type than its operands have.
+  /// A reducer may work in a wider type than its operands have. A scatter's indices stand between those.
   void promote_operands() {
-    if (op_.functions.size() != 1) return;
-    const Vector<DynShape> parameters = recorder_.signature(op_.functions[0]).parameters;
-    for (std::int64_t i = 0; i < parameters.size() && parameters.size() == op_.operands.size(); ++i) {
-      const ElementType from = operand(i).element_type(), to = parameters[i].element_type();
+    if (functions_.size() != 1) return;
+    const Vector<DynShape> parameters = recorder_.signature(functions_[0]).parameters;
+    const Index indices = op_.opcode == Opcode::scatter ? 1 : 0;
+    for (Index p = 0; p < parameters.size() && parameters.size() + indices == operands_.size(); ++p) {
+      const Index i = 2 * p < parameters.size() ? p : p + indices;
+      const ElementType from = operand(i).element_type(), to = parameters[p].element_type();
       if (bit_width(to) > bit_width(from) && info(to).kind == info(from).kind)
         instruction_.operands[i] =
             recorder_.add({Opcode::convert, operand(i).with_element_type(to), {instruction_.operands[i]}});
@@ -56516,9 +60065,8 @@ class Translation {
 
   bool plain() {
     const Opcode opcode = instruction_.opcode;
-    for (const Closure& function : op_.functions) {
-      if (!function.captured.empty())
-        return fail("{}: its region uses a value from outside that is no constant", {excerpt(op_.name)});
+    for (const Closure& function : functions_) {
+      if (!function.captured.empty()) return fail("its region uses a value from outside that is no constant");
       instruction_.callees.push_back(function.function);
     }
     const bool is_declared = instruction_.shape.is_static() || rules::needs_declared(opcode);
@@ -56528,18 +60076,18 @@ class Translation {
                             opcode == Opcode::transpose || opcode == Opcode::concatenate;
     if (!shape && !is_certain && has_unbounded_sizes(DynShape::tuple(recorder_.shapes(instruction_.operands))))
       return defer();
-    if (!shape) return in_.fail_at(op_.start, shape.error());
+    if (!shape) return fail(shape.error());
     const bool is_product = opcode == Opcode::dot || opcode == Opcode::convolution;
     instruction_.shape = is_product && instruction_.shape.is_array()
                              ? shape->with_element_type(instruction_.shape.element_type())
                              : *shape;
     if (!give(recorder_.add(instruction_))) return false;
-    if (!reading_.folds || results.size() != 1 || op_.operands.empty()) return true;
-    results[0].known = folded(instruction_, op_.operands, operand(0));
+    if (!recording_.folds || results.size() != 1 || operands_.empty()) return true;
+    results[0].known = folded(instruction_, operands_, operand(0));
     for (const int side : {0, 1}) {
-      if (opcode != Opcode::add || !op_.operands[side].has_numbers()) continue;
-      results[0].base = op_.operands[1 - side].node;
-      results[0].offset = op_.operands[side].known;
+      if (opcode != Opcode::add || !operands_[side].has_numbers()) continue;
+      results[0].base = operands_[1 - side].node;
+      results[0].offset = operands_[side].known;
     }
     return true;
   }
@@ -56548,174 +60096,221 @@ class Translation {
   bool control(const Dims& operands, bool gives_tuple) {
     instruction_.operands = operands;
     const bool is_branch = instruction_.opcode == Opcode::conditional;
-    std::int64_t wanted = is_branch ? larger(op_.functions.size(), 1) : 0;
+    Index wanted = is_branch ? larger(functions_.size(), 1) : 0;
     if (instruction_.opcode == Opcode::while_loop) wanted = 2;
-    if (op_.functions.size() != wanted)
-      return fail("{} has {} regions, but needs {}", {excerpt(op_.name), op_.functions.size(), wanted});
+    if (functions_.size() != wanted) return fail("it has {} regions, but needs {}", {functions_.size(), wanted});
     if (!recorder_.ok()) return true;
-    instruction_.shape = is_branch ? recorder_.signature(op_.functions[0]).result : recorder_.shape(operands[0]);
-    return give(Lowering(recorder_).record(instruction_, op_.functions), gives_tuple);
+    instruction_.shape = is_branch ? recorder_.signature(functions_[0]).result : recorder_.shape(operands[0]);
+    return give(Lowering(recorder_).record(instruction_, functions_), gives_tuple);
   }
 
   /// A size of 1 may grow.
   bool broadcast() {
     const Dims placement = instruction_.attributes.list(Key::dimensions);
-    if (!instruction_.shape.is_static() || !operand(0).is_static()) return reading_.has_sizes ? plain() : defer();
+    if (!instruction_.shape.is_static() || !operand(0).is_static()) return recording_.has_sizes ? plain() : defer();
     const Result<DynShape> shape = infer::broadcast_in_dim(operand(0), instruction_.shape.dims(), placement);
-    if (!shape) return in_.fail_at(op_.start, shape.error());
+    if (!shape) return fail(shape.error());
     if (permute(shape->dims(), placement) == operand(0).dims()) return plain();
     return give(Lowering(recorder_).stretch(instruction_.operands[0], placement, shape->dims(), {}, {}));
   }
 
   bool infeed() {
-    if (op_.types.size() == 2 || op_.types.empty()) return plain();
-    const std::int64_t count = op_.types.size() - 1;
-    instruction_.shape =
-        DynShape::tuple({DynShape::tuple(Span<const DynShape>(op_.types).first(count)), op_.types.back()});
+    if (types_.size() == 2 || types_.empty()) return plain();
+    const Index count = types_.size() - 1;
+    instruction_.shape = DynShape::tuple({DynShape::tuple(Span<const DynShape>(types_).first(count)), types_.back()});
     const Id both = recorder_.add(instruction_);
-    Dims ids = reading_.ids_of(reading_.unpacked(recorder_.element(both, 0), count, true));
+    Dims ids = recording_.ids_of(recording_.unpacked(recorder_.element(both, 0), count, true));
     ids.push_back(recorder_.element(both, 1));
-    return give(reading_.packed(ids));
+    return give(recording_.packed(ids));
   }
 
   bool all_to_all() {
-    AllToAll how{instruction_.attributes.get(Key::dimensions), 0, 0, instruction_.attributes.get<ReplicaGroups>()};
-    if (!attributes_.at("concat_dimension") || !in_.integer(how.concat_dimension) || !attributes_.at("split_count") ||
-        !in_.integer(how.count))
-      return fail("all_to_all needs the attributes concat_dimension and split_count");
+    const AllToAll how{instruction_.attributes.get(Key::dimensions), op_.numbers[0], op_.numbers[1],
+                       instruction_.attributes.get<ReplicaGroups>()};
     Dims ids;
     for (const Id id : instruction_.operands) {
       if (const auto shape = rules::AllToAllArray{{}, how}.infer({recorder_.shape(id)}); !shape)
-        return in_.fail_at(op_.start, shape.error());
+        return fail(shape.error());
       ids.push_back(xshape::all_to_all<>(V(recorder_, id), how).id_in(recorder_));
     }
-    return give(reading_.packed(ids));
+    return give(recording_.packed(ids));
   }
-
-  /// {0} in the message stands for the operand after the condition.
-  bool assertion() {
-    Text message;
-    if (op_.operands.empty() || !op_.types.empty()) return fail("shape_assertion takes a condition, and gives nothing");
-    if (attributes_.at("error_message") && !attributes_.string(message)) return false;
-    Vector<Dims> values = Vector<Dims>::filled(op_.operands.size(), {});
-    for (std::int64_t i = values.size() - 1; i >= 0; --i)
-      if (!take_numbers(values[i])) return false;
-    if (is_deferred_ || !values[0].contains(0)) return true;
-    Writer out;
-    for (Scanner in(message); in.position() < message.size(); in.advance()) {
-      Scanner field = in;
-      std::int64_t i = 0;
-      if (in.peek_raw() == '{' && field.accept('{') && field.integer(i) && i >= 0 && i < values.size() - 1 &&
-          field.peek_raw() == '}') {
-        write_joined(out, values[i + 1], ",");
-        in = field;
-      } else {
-        out << in.peek_raw();
-      }
-    }
-    return in_.fail_at(op_.start, Error(out.text));
-  }
-
-  bool custom_call() {
-    if (target_ == "shape_assertion") return assertion();
-    instruction_.opcode = Opcode::custom_call;
-    if (attributes_.at("indices_of_shape_operands") && !take_shapes(0)) return false;
-    Text config;
-    if (attributes_.at("mhlo.backend_config") || attributes_.at("backend_config")) {
-      const std::size_t start = in_.mark();
-      if (!(in_.peek_raw() == '{' ? in_.skip_piece() : attributes_.string(config))) return false;
-      if (in_.text()[start] == '{') config = in_.since(start);
-    }
-    instruction_.attributes.set(Key::custom_call_target, target_);
-    if (!config.empty()) instruction_.attributes.set(Key::backend_config, config);
-    instruction_.operands = reading_.ids_of(op_.operands);
-    const bool is_sharding = target_ == "Sharding" && op_.operands.size() == 1;
-    if (is_sharding) instruction_.shape = operand(0);
-    if (!recorder_.ok()) return true;
-    if (const std::string_view routine = routine_in(target_); routine == "potrf" || routine == "trsm")
-      return triangular(routine == "trsm", config);
-    if (lapack_of(instruction_.attributes).routine != Routine::none) return factorisation();
-    return attributes_.annotations(instruction_) && give(recorder_.add(instruction_));
-  }
-
-  bool factorisation() {
-    const Vector<DynShape> shapes = recorder_.shapes(instruction_.operands);
-    const Lapack call = lapack_of(instruction_.attributes);
-    if (const auto fits = rules::check_lapack(instruction_.attributes, shapes, instruction_.shape); !fits)
-      return in_.fail_at(op_.start, fits.error());
-    if (has_unbounded_sizes(instruction_.shape) && call.mode != 'N') instruction_.shape = *rules::lapack(call, shapes);
-    call.describe(instruction_.attributes, shapes[0].element_type());
-    return give(recorder_.add(instruction_));
-  }
-
-  /// Two of LAPACK's routines are ops of HLO. A Cholesky factor that does not exist is all NaNs, so its status is 0.
-  bool triangular(bool solves, std::string_view options) {
-    const auto is = [&](std::string_view name, char code) { return lapack_option(options, name) == code; };
-    if (!has_operands(solves ? 2 : 1)) return false;
-    if (solves) {
-      auto turn = Transposition::none;
-      if (is("trans_x", 'T')) {
-        turn = Transposition::transpose;
-      } else if (is("trans_x", 'C')) {
-        turn = Transposition::adjoint;
-      }
-      const TriangularSolveOptions how{!is("side", 'R'), !is("uplo", 'U'), is("diag", 'U'), turn};
-      return give(recorder_.add(Opcode::triangular_solve, instruction_.operands, AttributeMap().set(how)));
-    }
-    const Id factor =
-        recorder_.add(Opcode::cholesky, instruction_.operands, AttributeMap().set(Key::lower, !is("uplo", 'U')));
-    if (!recorder_.ok()) return true;
-    const DynShape status = rules::batch_of(operand(0), {}, ElementType::s32);
-    const Id zeros = recorder_.add({Opcode::broadcast, status, {recorder_.constant(Literal::scalar(s32{0}))}});
-    return give(recorder_.add(Opcode::tuple, {factor, zeros}));
-  }
-
-  Reading& reading_;
-  Syntax& in_;
-  Recorder& recorder_;
-  Statement& op_;
-  AttributeReader attributes_;
-  Instruction instruction_;
-  Text target_;
-  bool is_deferred_ = false;
 };
 
 }  // namespace xshape::detail::stablehlo
 #endif
 
-// ========================================= xshape/stablehlo/read_module.hpp ==========================================
+// =========================================== xshape/stablehlo/size_ops.hpp ===========================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// Reads functions, regions and statements, and records each as it comes. A function is read when it is first called.
-//
-//   statement = [result {"," result} "="] (generic | short) [location]
-//   generic   = string "(" [value {"," value}] ")" ["<" dictionary ">"] ["(" region {"," region} ")"] [dictionary] ":"
-//   types short     = name {value | key "=" attribute | symbol | dictionary | word | punctuation} [":" types] {region}
+// Records the ops of MLIR's arith, shape and tensor dialects, in which torch-mlir computes sizes. An index is an s64
+// scalar, and a shape a vector of them.
+
+namespace xshape::detail::stablehlo {
+
+class SizeSite : public Site {
+ public:
+  using Site::Site;
+
+  [[gnu::noinline, gnu::cold]] bool run() {
+    // The ops that rely on a witness check their own sizes.
+    if (op_.kind == Kind::witness) return give(constant(Literal::scalar(true), {}));
+    if (op_.kind == Kind::join) return from_elements();
+    if (operands_.empty()) return has_operands(1);
+    switch (op_.kind) {
+      case Kind::arithmetic: return arithmetic();
+      case Kind::cast: return has_operands(1) && cast();
+      case Kind::dimension: return has_operands(2) && dimension();
+      case Kind::shape: return has_operands(1) && shape();
+      case Kind::extract: return extract();
+      case Kind::broadcast_shapes: return are_shapes() && broadcast();
+      case Kind::product: return has_operands(1) && are_shapes() && product();
+      default: return has_operands(1) && give(operands_[0]);
+    }
+  }
+
+ private:
+  ElementType type_of(const Item& item) const { return recording_.shape_of(item).element_type(); }
+  Item ones(const Dims& sizes) { return constant(Literal::scalar(s64{1}), sizes); }
+
+  Item inferred(Opcode opcode, Span<const Item> operands, const AttributeMap& attributes = {}) {
+    Instruction instruction{opcode, {}, recording_.ids_of(operands), attributes};
+    const Result<DynShape> result = recorder_.infer(instruction, false);
+    if (!result) return {recorder_.node(recorder_.fail(result.error()))};
+    instruction.shape = *result;
+    return added(detail::move(instruction), operands);
+  }
+
+  Item converted(const Item& item, ElementType type) {
+    if (type_of(item) == type) return item;
+    return added({Opcode::convert, recording_.shape_of(item).with_element_type(type)}, {item});
+  }
+
+  /// As the op takes it.
+  Item with_signedness(const Item& item) {
+    if (!op_.is_unsigned || !is_signed_integer(type_of(item))) return item;
+    return converted(item, element_type_named(format("u{}", bit_width(type_of(item)))));
+  }
+
+  Item reshaped(const Item& item, const Sizes& sizes) {
+    return added({Opcode::reshape, DynShape(type_of(item), sizes)}, {item});
+  }
+
+  Item vector_of(const Vector<Item>& scalars, ElementType type) {
+    if (scalars.empty()) return constant(Literal(DynShape(type, {0})), {0});
+    Vector<Item> pieces;
+    for (const Item& scalar : scalars) pieces.push_back(reshaped(scalar, {1}));
+    return inferred(Opcode::concatenate, pieces, recording::along({0}));
+  }
+
+  Item element(const Item& array, const Dims& index) {
+    Slice one{index, index, Dims::filled(index.size(), 1)};
+    for (Index& limit : one.limits) limit = saturated(Checked(limit) + 1);
+    return reshaped(inferred(Opcode::slice, {array}, AttributeMap().set(one)), {});
+  }
+
+  Item size_of_operand(Index axis) {
+    return converted(inferred(Opcode::get_dimension_size, {operands_[0]}, recording::along({axis})), ElementType::s64);
+  }
+
+  bool arithmetic() {
+    Vector<Item> operands;
+    for (const Item& each : operands_) operands.push_back(with_signedness(each));
+    const Item result = inferred(op_.opcode, operands, op_.attributes);
+    return give(op_.opcode == Opcode::compare ? result : converted(result, type_of(operands_.back())));
+  }
+
+  bool cast() {
+    if (types_.size() != 1) return fail("the type of its result is missing");
+    const ElementType to = types_[0].element_type();
+    if (to == ElementType::pred || (type_of(operands_[0]) == ElementType::pred && !op_.is_unsigned))
+      return fail("an i1 can only be widened, as an unsigned number");
+    return give(converted(with_signedness(operands_[0]), to));
+  }
+
+  bool from_elements() {
+    if (types_.size() != 1 || !types_[0].is_array() || !types_[0].is_static())
+      return fail("its result must be a tensor of known sizes");
+    return give(reshaped(vector_of(operands_, types_[0].element_type()), types_[0].dims()));
+  }
+
+  bool dimension() {
+    Dims axis;
+    if (!numbers_of(operands_[1], axis)) return false;
+    return give(axis.empty() ? Item{recorder_.node(placeholder(DynShape(ElementType::s64)))}
+                             : size_of_operand(axis[0]));
+  }
+
+  bool shape() {
+    Vector<Item> sizes;
+    for (Index axis = 0; axis < operand(0).rank(); ++axis) sizes.push_back(size_of_operand(axis));
+    return give(vector_of(sizes, ElementType::s64));
+  }
+
+  bool extract() {
+    Dims index;
+    for (const Item& each : Span<const Item>(operands_).subspan(1)) {
+      Dims number;
+      if (!numbers_of(each, number)) return false;
+      index.append(number);
+    }
+    if (is_deferred_) return give(Item{recorder_.node(placeholder(DynShape(type_of(operands_[0]))))});
+    return give(element(operands_[0], index));
+  }
+
+  bool are_shapes() {
+    for (Index i = 0; i < operands_.size(); ++i)
+      if (operand(i).rank() != 1 || !Known::suits(operand(i))) return fail("{} is no list of sizes", {operand(i)});
+    return true;
+  }
+
+  /// As NumPy's. The ops that use it check that the sizes fit.
+  bool broadcast() {
+    Index rank = 0;
+    for (Index i = 0; i < operands_.size(); ++i) rank = larger(rank, operand(i).sizes()[0]);
+    Item result = ones({rank});
+    for (Index i = 0; i < operands_.size(); ++i) {
+      const Item padded =
+          inferred(Opcode::concatenate, {ones({rank - operand(i).sizes()[0]}), operands_[i]}, recording::along({0}));
+      const Item is_one =
+          inferred(Opcode::compare, {result, ones({rank})}, AttributeMap().set(Key::direction, Direction::eq));
+      result = inferred(Opcode::select, {is_one, padded, result});
+    }
+    return give(result);
+  }
+
+  bool product() {
+    Item result = ones({});
+    for (Index i = 0; i < operand(0).sizes()[0]; ++i)
+      result = inferred(Opcode::multiply, {result, element(operands_[0], {i})});
+    return give(result);
+  }
+};
+
+}  // namespace xshape::detail::stablehlo
+#endif
+
+// ======================================== xshape/stablehlo/record_module.hpp =========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Records a Tree for arguments of given shapes. A function is recorded when it is first called.
 
 namespace xshape::detail::stablehlo {
 
 template <class V>
-class ModuleReader {
+class ModuleRecorder {
  public:
-  explicit ModuleReader(Reading& reading)
-      : reading_(reading), in_(reading.in), contents_(reading.contents), recorder_(reading.recorder) {}
+  explicit ModuleRecorder(Recording& recording)
+      : recording_(recording), tree_(recording.tree), recorder_(recording.recorder) {}
 
-  struct Parameter {
-    std::string_view value;
-    DynShape type{};
-    Instruction marks{};  // its name and annotations
-  };
-
-  /// The cursor stops at the function's result types, or in the generic form at its first statement.
-  bool parameters(const Definition& function, Vector<Parameter>& result) {
-    in_.seek(function.at);
-    return in_.accept('{') ? block_header(result) : parameter_list(result);
-  }
-
-  /// Records the entry for arguments of these shapes.
-  bool read(Span<const DynShape> shapes) {
-    Recorded entry;
-    if (!function(*contents_.entry, shapes, {}, entry)) return false;
-    recorder_.module.entry = entry.closure.function;
+  bool record(Span<const DynShape> shapes) {
+    const Block& entry = tree_.functions[tree_.entry];
+    for (const Parameter& parameter : entry.parameters) entry_names_.push_back(parameter.name);
+    Recorded recorded;
+    if (!function(entry, shapes, {}, recorded)) return false;
+    Module& module = recorder_.module;
+    module.entry = recorded.closure.function;
+    for (Index i = 0; i < shapes.size(); ++i)
+      module.functions[module.entry].instructions[i].name =
+          entry_names_[i].empty() ? format("arg{}", i) : entry_names_[i];
     return true;
   }
 
@@ -56723,427 +60318,225 @@ class ModuleReader {
   struct Recorded {
     Closure closure{};
     Vector<Item> results{};  // for what is known of them
-    Vector<Text> names{};    // of its parameters
   };
 
-  /// The values that one name stands for.
-  struct Results {
-    std::string_view name;
-    std::int64_t count = 1;
-  };
+  /// Those of one function, by their numbers.
+  using Values = Vector<Item>;
 
-  bool parameter_list(Vector<Parameter>& result) {
-    if (!in_.expect('(')) return false;
-    if (in_.accept(')')) return true;
-    do {
-      Entries entries;
-      Source source;
-      if (!in_.expect('%')) return false;
-      Parameter& parameter = result.push_back({in_.identifier(true)});
-      if (!in_.expect(':') || !in_.type(parameter.type) || !in_.optional_dictionary(entries) ||
-          !contents_.location(source))
+  bool fail(Place place, const char* pattern, std::initializer_list<Quoted> values = {}) {
+    return recording_.fail(place, error(pattern, values));
+  }
+
+  bool enter(const Block& block) {
+    if (++depth_ <= max_call_depth) return true;
+    return fail(block.start, "calls and regions nest more than {} deep; a function cannot call itself",
+                {max_call_depth});
+  }
+
+  bool statements(const Block& block, Values& values, Vector<Item>& returned) {
+    for (const Statement& op : block.statements) {
+      Vector<Item> operands = recording::permute(values, op.operands), results;
+      if (!check_operands(op, operands)) return false;
+      if (is_return(op)) {
+        returned = detail::move(operands);
+      } else if (!statement(op, values, detail::move(operands), results)) {
+        if (!std::exchange(names_python_line_, names_python_line_ || op.source_line != 0))
+          recording_.failure = Error(recording_.failure.message() + python_line(op));
         return false;
-      const std::size_t end = in_.position();
-      AttributeReader attributes(in_, contents_, entries);
-      if (source.line == 0) parameter.marks.name = Syntax::unescaped(source.name);
-      if ((attributes.at("jax.arg_info") && !attributes.string(parameter.marks.name)) ||
-          !attributes.annotations(parameter.marks))
-        return false;
-      in_.seek(end);
-    } while (in_.accept(','));
-    return in_.expect(')');
-  }
-
-  /// ^bb0(%x: type, ...):
-  bool block_header(Vector<Parameter>& result) {
-    if (!in_.accept('^')) return true;
-    in_.identifier(true);
-    return (in_.peek() != '(' || parameter_list(result)) && in_.expect(':');
-  }
-
-  bool define(std::string_view name, Vector<Item> items, std::size_t where) {
-    return scopes_.back().add(name, detail::move(items)) ||
-           in_.fail_at(where, "%{} is defined twice, or is no name", {excerpt(name)});
-  }
-
-  /// %x or %x#1
-  bool use(Vector<Item>& items) {
-    const std::size_t start = in_.mark();
-    if (!in_.expect('%')) return false;
-    const std::string_view name = in_.identifier(true);
-    std::int64_t i = 0;
-    if (in_.peek_raw() == '#' && !(in_.accept('#') && in_.number(i))) return false;
-    for (std::int64_t depth = scopes_.size() - 1; depth >= first_scope_; --depth) {
-      const Vector<Item>* found = scopes_[depth].find(name);
-      if (found == nullptr) continue;
-      if (i < 0 || i >= found->size())
-        return in_.fail_at(start, "%{} has only {} results", {excerpt(name), found->size()});
-      items.push_back((*found)[i]);
-      return true;
+      }
+      for (Index i = 0; i < op.named_results && i < results.size(); ++i) values[op.first_result + i] = results[i];
     }
-    return in_.fail_at(start, "%{} is not defined above", {excerpt(name)});
-  }
-
-  /// Passes on the recorder's error.
-  bool is_recorded(std::size_t where) { return recorder_.ok() || in_.fail_at(where, recorder_.status().error()); }
-
-  bool open(const Text& name) {
-    if (scopes_.size() == max_call_depth)
-      return in_.fail("calls and regions nest more than {} deep; a function cannot call itself", {max_call_depth});
-    recorder_.open(name);
-    scopes_.push_back({});
+    --depth_;
     return true;
   }
 
-  /// Reads statements up to the closing brace.
-  bool close(bool gives_tuple, Recorded& result) {
-    for (bool has_returned = false; !has_returned;) {
-      if (in_.peek() == '}') return in_.fail("this block ends with no return");
-      if (!statement(result.results, has_returned)) return false;
-    }
-    const std::size_t end = in_.mark();
-    const Dims ids = reading_.ids_of(result.results);
-    result.closure = recorder_.close(gives_tuple ? recorder_.add(Opcode::tuple, ids) : reading_.packed(ids));
-    scopes_.pop_back();
-    return is_recorded(end) && in_.expect('}');
+  /// Records the statements in the open function, and closes it.
+  bool body(const Block& block, Values& values, bool gives_tuple, Recorded& result) {
+    if (!recording_.is_recorded(block.start) || !statements(block, values, result.results)) return false;
+    const Dims ids = recording_.ids_of(result.results);
+    result.closure = recorder_.close(gives_tuple ? recorder_.add(Opcode::tuple, ids) : recording_.packed(ids));
+    return recording_.is_recorded(block.end);
   }
 
-  bool fits(const Vector<Parameter>& declared, Span<const DynShape> shapes, std::size_t where) {
-    if (declared.size() != shapes.size())
-      return in_.fail_at(where, "there are {} parameters here, but {} arguments", {declared.size(), shapes.size()});
-    for (std::int64_t i = 0; i < shapes.size(); ++i)
-      if (!compatible(declared[i].type, shapes[i]))
-        return in_.fail_at(where, "parameter {} is {}, but its argument is {}", {i, declared[i].type, shapes[i]});
+  [[gnu::noinline]] bool check_operands(const Statement& op, Span<const Item> operands) {
+    spare_text_ -= op.length;
+    if (spare_text_ < 0)
+      return fail(op.place, "functions are called with too many different sizes for a module of this length");
+    for (Index i = 0; i < op.operand_types.size(); ++i) {
+      const DynShape &written = tree_.types[op.operand_types[i]], &actual = recording_.shape_of(operands[i]);
+      if (!compatible(written, actual))
+        return fail(op.place, "operand {} is written as {}, but its shape is {}", {i, written, actual});
+    }
     return true;
   }
 
-  bool function(const Definition& definition, Span<const DynShape> shapes, Span<const Item> arguments,
-                Recorded& result) {
-    const std::size_t caller = in_.position();
-    Vector<Parameter> declared;
-    Vector<DynShape> promised;
-    Entries ignored;
-    if (!parameters(definition, declared) || !fits(declared, shapes, definition.at)) return false;
-    const bool is_brief = in_.text()[definition.at] != '{';
-    if (is_brief && ((in_.accept("->") && !in_.type_list(promised)) ||
-                     (in_.keyword("attributes") && !in_.optional_dictionary(ignored)) || !in_.expect('{')))
-      return false;
-    const std::int64_t outer = first_scope_;
-    first_scope_ = scopes_.size();
-    if (!open(Syntax::unescaped(definition.name))) return false;
-    for (std::int64_t i = 0; i < shapes.size(); ++i) {
-      Instruction parameter = declared[i].marks;
-      result.names.push_back(parameter.name);
-      parameter.opcode = Opcode::parameter;
-      parameter.shape = shapes[i];
-      parameter.number = i;
-      const Item item{recorder_.node(recorder_.add(parameter)),
-                      arguments.empty() ? Shared<Known>() : arguments[i].known};
-      if (!is_recorded(definition.at) || !define(declared[i].value, {item}, definition.at)) return false;
-    }
-    if (!close(false, result)) return false;
-    first_scope_ = outer;
-    const DynShape wanted = promised.size() == 1 ? promised[0] : DynShape::tuple(promised);
-    if (const DynShape& given = recorder_.signature(result.closure).result; is_brief && !compatible(wanted, given))
-      return in_.fail_at(definition.at, "@{} is declared to give {}, but returns {}",
-                         {excerpt(definition.name), wanted, given});
-    in_.seek(caller);
+  [[gnu::noinline]] bool fits(const Block& block, Span<const DynShape> shapes) {
+    if (block.parameters.size() != shapes.size())
+      return fail(block.start, "there are {} parameters here, but {} arguments",
+                  {block.parameters.size(), shapes.size()});
+    for (Index i = 0; i < shapes.size(); ++i)
+      if (const Index type = block.parameters[i].type; type >= 0 && !compatible(tree_.types[type], shapes[i]))
+        return fail(block.start, "parameter {} is {}, but its argument is {}", {i, tree_.types[type], shapes[i]});
     return true;
+  }
+
+  Vector<DynShape> shapes_of(Span<const Item> items) const {
+    Vector<DynShape> shapes;
+    for (const Item& item : items) shapes.push_back(recording_.shape_of(item));
+    return shapes;
+  }
+
+  [[gnu::noinline]] Item parameter(Index number, const Parameter& declared, const DynShape& shape) {
+    return {recorder_.node(recorder_.add({.opcode = Opcode::parameter,
+                                          .shape = shape,
+                                          .number = number,
+                                          .name = declared.name,
+                                          .annotations = declared.annotations}))};
+  }
+
+  bool function(const Block& block, Span<const DynShape> shapes, Span<const Item> arguments, Recorded& result) {
+    if (!fits(block, shapes) || !enter(block)) return false;
+    recorder_.open(block.name);
+    Values values;
+    values.resize(block.value_count);
+    for (Index i = 0; i < shapes.size(); ++i) {
+      Item& value = values[block.parameters[i].value] = parameter(i, block.parameters[i], shapes[i]);
+      if (!arguments.empty()) value.known = arguments[i].known;
+    }
+    return body(block, values, false, result) && keeps_promise(block, result);
+  }
+
+  [[gnu::noinline]] bool keeps_promise(const Block& function, const Recorded& recorded) {
+    const DynShape wanted = Recording::packed(recording_.types(function.result_types));
+    const DynShape& given = recorder_.signature(recorded.closure).result;
+    return !function.declares_results || compatible(wanted, given) ||
+           fail(function.start, "@{} is declared to give {}, but returns {}", {excerpt(function.name), wanted, given});
   }
 
   /// Where sizes are folded, a function is recorded once for each set of shapes and known values.
-  bool callee(std::string_view name, Span<const Item> arguments, std::size_t where, std::int64_t& number) {
-    const Definition* definition = contents_.functions.find(name);
-    if (definition == nullptr)
-      return in_.fail_at(where, "there is no function @{}{}", {excerpt(name), contents_.functions.advice_for(name)});
-    Vector<DynShape> shapes;
-    for (const Item& argument : arguments) shapes.push_back(reading_.shape_of(argument));
-    if (Vector<Parameter> own; arguments.empty()) {  // a reducer says what it takes
-      if (!parameters(*definition, own)) return false;
-      for (const Parameter& parameter : own) shapes.push_back(parameter.type);
-    }
+  bool callee(Index function_number, Span<const DynShape> shapes, Span<const Item> arguments, Index& number) {
     Writer key;
-    key << definition->at;
-    for (std::int64_t i = 0; i < arguments.size() && reading_.folds; ++i) {
+    key << function_number;
+    for (Index i = 0; i < arguments.size() && recording_.folds; ++i) {
       key << ' ' << shapes[i];
       if (arguments[i].known) write_joined(key, arguments[i].known->formulas(), ",");
     }
     if (number = keys_.find(key.text); number >= 0) return true;
     Recorded recorded;
-    if (!function(*definition, shapes, arguments, recorded)) return false;
+    if (!function(tree_.functions[function_number], shapes, arguments, recorded)) return false;
     number = recorded_.size();
     recorded_.push_back(detail::move(recorded));
     return keys_.add(key_texts_.push_back(detail::move(key.text)));
   }
 
-  bool call(Statement& op, Vector<Item>& results) {
-    AttributeReader attributes(in_, contents_, op.entries);
-    std::string_view name;
-    std::int64_t number = 0;
-    if (!attributes.at("decomposition") && !attributes.at("callee") && !attributes.at("@"))
-      return in_.fail_at(op.start, "{} needs the function that it calls", {Text(op.name)});
-    const Metadata own = recorder_.metadata;
-    if (!in_.symbol(name) || !callee(name, op.operands, op.start, number)) return false;
-    recorder_.metadata = own;
-    const Recorded& target = recorded_[number];
-    const Dims ids = reading_.ids_of(op.operands);
-    Instruction marks{Opcode::call};
-    if (!attributes.meaning(marks)) return false;
-    const Id id = recorder_.add(Opcode::call, ids, marks.attributes, {target.closure.function});
-    const DynShape declared = op.types.size() == 1 ? op.types[0] : DynShape::tuple(op.types);
-    if (!is_recorded(op.start)) return false;
+  [[gnu::noinline]] bool call(const Statement& op, Span<const Item> arguments, const Recorded& target,
+                              Vector<Item>& results) {
+    const Block& function = tree_.functions[op.callee];
+    const Dims ids = recording_.ids_of(arguments);
+    const Id id = recorder_.add(Opcode::call, ids, op.attributes, {target.closure.function});
+    const DynShape declared = Recording::packed(recording_.types(op.types));
+    if (!recorder_.ok()) return true;
     if (target.results.size() != op.types.size() || !compatible(declared, recorder_.shape(id)))
-      return in_.fail_at(op.start, "the call is declared to give {}, but @{} gives {}",
-                         {declared, excerpt(name), recorder_.shape(id)});
-    results = reading_.unpacked(id, op.types.size(), op.types.size() != 1);
-    for (std::int64_t i = 0; i < results.size(); ++i) results[i].known = target.results[i].known;
+      return fail(op.place, "the call is declared to give {}, but @{} gives {}",
+                  {declared, excerpt(function.name), recorder_.shape(id)});
+    results = recording_.unpacked(id, op.types.size(), op.types.size() != 1);
+    for (Index i = 0; i < results.size(); ++i) results[i].known = target.results[i].known;
     // In an export with symbolic sizes, only the function that @main wraps has the names of the arguments.
-    for (std::int64_t i = 0; i < ids.size() && scopes_.size() == 1; ++i)
-      if (ids[i] < entry_names.size() && entry_names[ids[i]].empty()) entry_names[ids[i]] = target.names[i];
+    for (Index i = 0; i < ids.size() && depth_ == 1; ++i)
+      if (ids[i] < entry_names_.size() && entry_names_[ids[i]].empty())
+        entry_names_[ids[i]] = function.parameters[i].name;
     return true;
   }
 
-  /// `declared` are the parameters that a short form has named before the brace.
-  bool region(Statement& op, Vector<Parameter> declared = {}) {
-    const std::size_t start = in_.mark();
-    if (!in_.expect('{') || !block_header(declared) || !open(op.name)) return false;
-    const bool is_loop = op.name == "while";
+  /// A loop's region takes one tuple of what is carried, and a branch an empty one.
+  [[gnu::noinline]] bool open_region(const Statement& op, const Block& block, Span<const Item> operands,
+                                     Values& values) {
+    if (!enter(block)) return false;
+    recorder_.open(block.name);
     Vector<Item> items;
-    if (is_loop || op.name == "case" || op.name == "if") {
-      Vector<DynShape> shapes;
-      for (std::int64_t i = 0; is_loop && i < op.operands.size(); ++i)
-        shapes.push_back(reading_.shape_of(op.operands[i]));
-      if (!fits(declared, shapes, start)) return false;
-      items = reading_.unpacked(recorder_.parameter(0, DynShape::tuple(shapes)), shapes.size(), true);
+    if (op.opcode == Opcode::while_loop || op.opcode == Opcode::conditional) {
+      const Vector<DynShape> carried = shapes_of(operands.first(op.opcode == Opcode::while_loop ? operands.size() : 0));
+      if (!fits(block, carried)) return false;
+      items = recording_.unpacked(recorder_.parameter(0, DynShape::tuple(carried)), carried.size(), true);
     }
-    for (std::int64_t i = 0; i < declared.size(); ++i) {
-      if (!is_loop) items.push_back({recorder_.node(recorder_.parameter(i, declared[i].type))});
-      if (!define(declared[i].value, {items[i]}, start)) return false;
-    }
-    Recorded result;
-    if (!is_recorded(start) || !close(is_loop && op.functions.size() == 1, result)) return false;
-    op.functions.push_back(result.closure);
-    return true;
-  }
-
-  bool generic_form(Statement& op) {
-    if (!in_.expect('(')) return false;
-    while (!in_.accept(')'))
-      if ((!op.operands.empty() && !in_.expect(',')) || !use(op.operands)) return false;
-    if (!in_.optional_properties(op.entries)) return false;
-    if (in_.accept('(')) {
-      do {
-        if (!region(op)) return false;
-      } while (in_.accept(','));
-      if (!in_.expect(')')) return false;
-    }
-    return in_.optional_dictionary(op.entries) && (in_.peek() == ':' || in_.expected(':'));
-  }
-
-  /// What a short form says only by the place of a word.
-  struct Asides {
-    Vector<Parameter> carried;  // by a loop
-    Vector<Item> initial;       // of a reduction
-    std::string_view applies;
-  };
-
-  bool short_word(Statement& op, Asides& asides, std::size_t start) {
-    const std::string_view word = in_.identifier();
-    if (word.empty()) return in_.expected("an operand, an attribute or ':'");
-    if (word == "init") return in_.expect(':') && use(asides.initial);
-    if (word == "applies") {
-      asides.applies = in_.identifier();
-    } else if (in_.accept('=')) {
-      const std::size_t value = op.entries.push_back({word, in_.mark()}).at;
-      if (!in_.enter(word, op.entries) || (in_.position() == value && !in_.skip_brief_value())) return false;
-      if (in_.keyword("x")) return in_.skip_brief_value();
-    } else if (word.starts_with("dense")) {
-      op.entries.push_back({"value", start});
-      return in_.skip_piece();
-    } else if (op.name == "compare") {
-      op.entries.push_back({op.operands.empty() ? "comparison_direction" : "compare_type", start});
-    } else if (word != "across") {
-      in_.seek(start);
-      return in_.expected("an operand, an attribute or ':'");
+    for (Index i = 0; i < block.parameters.size(); ++i) {
+      const Parameter& declared = block.parameters[i];
+      if (i == items.size()) items.push_back({recorder_.node(recorder_.parameter(i, tree_.types[declared.type]))});
+      values[declared.value] = items[i];
     }
     return true;
   }
 
-  bool short_form(Statement& op, Asides& asides) {
-    for (char c = in_.peek(); c != ':' && c != '}' && !Syntax(in_.text().substr(in_.position())).keyword("loc");
-         c = in_.peek()) {
-      const std::size_t start = in_.position();
-      bool is_read = true;
-      if (c == ',' || c == '(' || c == ')') {
-        in_.advance();
-      } else if (c == '%' && op.name == "while") {
-        in_.advance();
-        const std::string_view name = in_.identifier(true);
-        is_read = in_.expect('=') && use(op.operands);
-        if (is_read) asides.carried.push_back({name, reading_.shape_of(op.operands.back())});
-      } else if (c == '%') {
-        is_read = use(op.operands);
-      } else if (c == '{') {
-        is_read = in_.optional_dictionary(op.entries);
-      } else if (std::string_view name; c == '@' || c == '"') {
-        op.entries.push_back({"@", start});
-        is_read = in_.symbol(name);
-      } else if (c == '[' || c == '<') {
-        op.entries.push_back({c == '[' ? "[" : "<", start});
-        is_read = in_.skip_piece();
-      } else {
-        is_read = short_word(op, asides, start);
-      }
-      if (!is_read) return false;
+  /// Its regions, the reducer that it names, or the op that it applies.
+  bool functions_of(const Statement& op, Values& values, Span<const Item> operands, Vector<Closure>& functions) {
+    for (const Block& block : op.regions) {
+      Recorded region;
+      const bool gives_tuple = op.opcode == Opcode::while_loop && functions.size() == 1;
+      if (!open_region(op, block, operands, values) || !body(block, values, gives_tuple, region)) return false;
+      functions.push_back(region.closure);
     }
-    op.operands.append(asides.initial);
+    if (op.applies != Opcode::call) functions.push_back(applying(op.applies, operands.back()));
+    if (op.callee < 0) return true;
+    Dims types;
+    for (const Parameter& parameter : tree_.functions[op.callee].parameters) types.push_back(parameter.type);
+    Index number = 0;
+    if (!callee(op.callee, recording_.types(types), {}, number)) return false;
+    functions.push_back(recorded_[number].closure);
     return true;
   }
 
-  /// Those that follow the types of a short `while` or `reduce`.
-  bool trailing_regions(Statement& op, const Asides& asides) {
-    if (op.name == "while")
-      return (!in_.keyword("attributes") || in_.optional_dictionary(op.entries)) &&
-             (in_.keyword("cond") || in_.expected("cond")) && region(op, asides.carried) &&
-             (in_.keyword("do") || in_.expected("do")) && region(op, asides.carried);
-    if (op.name != "reduce") return true;
-    if (Opcode opcode{}; !asides.applies.empty()) {
-      if (asides.initial.size() != 1 || !find_opcode(asides.applies.substr(asides.applies.find('.') + 1), opcode) ||
-          info(opcode).family != Family::binary)
-        return in_.fail_at(op.start, "a reduce of one operand applies a binary op, not {}", {excerpt(asides.applies)});
-      const DynShape scalar(reading_.shape_of(asides.initial[0]).element_type());
-      recorder_.open(name_of(opcode));
-      const Dims both{recorder_.parameter(0, scalar), recorder_.parameter(1, scalar)};
-      op.functions.push_back(recorder_.close(recorder_.add(opcode, both)));
-      return is_recorded(op.start);
-    }
-    if (!in_.keyword("reducer")) return in_.expected("reducer");
-    Vector<Parameter> accumulators, elements;
-    for (Vector<Parameter> pair; in_.peek() == '('; pair.clear()) {
-      if (!parameter_list(pair)) return false;
-      if (pair.size() != 2) return in_.fail("the parameters of a reducer come in pairs");
-      accumulators.push_back(pair[0]);
-      elements.push_back(pair[1]);
-    }
-    accumulators.append(elements);
-    return region(op, accumulators);
-  }
-
-  /// `(operands) -> results`, or a list that ends with the results.
-  bool signature(Statement& op, std::int64_t count) {
-    const std::size_t start = in_.mark();
-    Vector<DynShape> all;
-    if (in_.accept(':') && !in_.type_list(all)) return false;
-    if (!in_.accept("->")) {
-      op.types.append(Span<const DynShape>(all).subspan(larger(all.size() - count, 0)));
-    } else if (!in_.type_list(op.types)) {
-      return false;
-    } else if (all.size() != op.operands.size()) {
-      return in_.fail_at(start, "{} has {} operands, but the types of {}",
-                         {excerpt(op.name), op.operands.size(), all.size()});
-    } else {
-      for (std::int64_t i = 0; i < all.size(); ++i)
-        if (const DynShape& actual = reading_.shape_of(op.operands[i]); !compatible(all[i], actual))
-          return in_.fail_at(start, "operand {} is written as {}, but its shape is {}", {i, all[i], actual});
-    }
-    return count == 0 || op.types.size() == count ||
-           in_.fail_at(start, "{} results are named, but {} have a type", {count, op.types.size()});
-  }
-
-  bool result_names(Vector<Results>& names, std::int64_t& count) {
-    if (in_.peek() != '%') return true;
-    do {
-      if (!in_.expect('%')) return false;
-      Results& each = names.push_back({in_.identifier(true)});
-      if (in_.accept(':') && !in_.number(each.count)) return false;
-      if (each.count < 1 || each.count > max_tuple_elements)
-        return in_.fail("an op has 1 to {} results", {max_tuple_elements});
-      count += each.count;
-    } while (in_.accept(','));
-    return in_.expect('=');
-  }
-
-  bool statement(Vector<Item>& returned, bool& has_returned) {
-    Vector<Results> names;
-    std::int64_t count = 0;
-    if (!result_names(names, count)) return false;
-    Statement op{in_.mark()};
-    const bool is_generic = in_.peek_raw() == '"';
-    op.name = in_.identifier();
-    if (is_generic && !in_.raw_string(op.name)) return false;
-    if (op.name.empty()) return in_.expected("an op");
-    op.dialect = op.name.find('.') == Text::npos ? "func" : op.name.substr(0, op.name.find('.'));
-    op.name.remove_prefix(op.name.find('.') + 1);
-    Asides asides;
-    Source source;
-    if (!(is_generic ? generic_form(op) : short_form(op, asides)) || !signature(op, count) ||
-        (!is_generic && !trailing_regions(op, asides)) || !contents_.location(source))
-      return false;
-    spare_text_ -= static_cast<std::int64_t>(op.functions.empty() ? in_.position() - op.start : 1);
-    if (spare_text_ < 0)
-      return in_.fail_at(op.start, "functions are called with too many different sizes for a module of this length");
-    has_returned = op.name == "return";
-    if (has_returned) returned = detail::move(op.operands);
-    if (has_returned) return true;
-
-    const std::size_t end = in_.position();
-    Vector<Item> results;
-    recorder_.metadata.source_file = Syntax::unescaped(source.file);
-    recorder_.metadata.source_line = source.line;
-    if (!translate(op, results) || !is_recorded(op.start)) {
-      if (source.line != 0 && !is_traced_)
-        in_.add_to_failure(format(" (from {}:{})", excerpt(source.file), source.line));
-      is_traced_ = is_traced_ || source.line != 0;
-      return false;
-    }
-    in_.seek(end);
-    Span<const Item> rest = results;
-    for (const Results& each : names) {
-      Vector<Item> items;
-      items.append(rest.first(each.count));
-      rest = rest.subspan(each.count);
-      if (!define(each.name, detail::move(items), op.start)) return false;
-    }
-    return true;
-  }
-
-  bool translate(Statement& op, Vector<Item>& results) {
-    if (op.name == "call" || op.name == "composite") return call(op, results);
-    const bool is_known =
-        op.dialect == "stablehlo" || op.dialect == "chlo" || op.dialect == "mhlo" || op.dialect == "sdy";
-    if (!is_known) return in_.fail_at(op.start, "xshape reads no op of the {} dialect", {excerpt(op.dialect)});
-    if (AttributeReader(in_, contents_, op.entries).at("called_computations") && in_.accept('[') && in_.peek() == '@') {
-      std::string_view name;
-      std::int64_t number = 0;
-      if (!in_.symbol(name) || !callee(name, {}, op.start, number)) return false;
-      op.functions.push_back(recorded_[number].closure);
-    }
-    return translated(op, results);
+  [[gnu::noinline]] Closure applying(Opcode opcode, const Item& initial) {
+    const DynShape scalar(recording_.shape_of(initial).element_type());
+    recorder_.open(name_of(opcode));
+    const Dims both{recorder_.parameter(0, scalar), recorder_.parameter(1, scalar)};
+    return recorder_.close(recorder_.add(opcode, both));
   }
 
   /// Not inlined, so that its large frame is no part of the recursion.
-  [[gnu::noinline]] bool translated(Statement& op, Vector<Item>& results) {
-    Translation<V> translation(reading_, op);
-    if (!translation.run()) return false;
-    results = detail::move(translation.results);
+  template <class ItsSite>
+  [[gnu::noinline]] bool by(const Statement& op, Vector<Item>& operands, Span<const Closure> functions,
+                            Vector<Item>& results) {
+    ItsSite site(recording_, op, detail::move(operands), functions);
+    if (!recorder_.ok() || !site.run()) return !recorder_.ok();
+    results = detail::move(site.results);
     return true;
   }
 
- public:
-  Vector<Text> entry_names;  // one for each parameter; a call may fill those that are empty
+  bool statement(const Statement& op, Values& values, Vector<Item> operands, Vector<Item>& results) {
+    Vector<Closure> functions;
+    Index target = 0;
+    if (op.kind == Kind::inlined_region) {
+      if (op.regions.size() != 1) return fail(op.place, "{} needs one region", {op.name});
+      if (!fits(op.regions[0], {}) || !enter(op.regions[0]) || !statements(op.regions[0], values, results))
+        return false;
+    } else if (op.kind == Kind::call ? !callee(op.callee, shapes_of(operands), operands, target)
+                                     : !functions_of(op, values, operands, functions)) {
+      return false;
+    }
+    recorder_.metadata.source_file = op.source_file;
+    recorder_.metadata.source_line = op.source_line;
+    const auto by_kind = [&] {
+      if (op.kind < Kind::custom_call) return by<OpSite<V>>(op, operands, functions, results);
+      if (op.kind < Kind::arithmetic) return by<CustomCallSite>(op, operands, functions, results);
+      if (op.kind < Kind::call) return by<SizeSite>(op, operands, functions, results);
+      return op.kind != Kind::call || call(op, operands, recorded_[target], results);
+    };
+    if (!by_kind() || !recording_.is_recorded(op.place)) return false;
+    return op.named_results == 0 || results.size() == op.named_results ||
+           fail(op.place, "{} results are named, but {} gives {}",
+                {op.named_results, excerpt(op.name), results.size()});
+  }
 
- private:
-  Reading& reading_;
-  Syntax& in_;
-  Contents& contents_;
+  Recording& recording_;
+  const Tree& tree_;
   Recorder& recorder_;
-  Vector<Named<Vector<Item>>> scopes_;
-  std::int64_t first_scope_ = 0;  // of the function in hand
+  Index depth_ = 0;
   NameTable keys_;
   Vector<Text> key_texts_;
   Vector<Recorded> recorded_;
-  std::int64_t spare_text_ = 64 * static_cast<std::int64_t>(in_.text().size());  // which keeps the work linear
-  bool is_traced_ = false;                                                       // the failure names a line of Python
+  Vector<Text> entry_names_;              // one for each parameter; a call may fill those that are empty
+  Index spare_text_ = 64 * tree_.length;  // which keeps the work linear
+  bool names_python_line_ = false;        // the failure
 };
 
 }  // namespace xshape::detail::stablehlo
@@ -57151,7 +60544,7 @@ class ModuleReader {
 
 // ========================================== xshape/stablehlo/read_text.hpp ===========================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// From the bytes of a file to its module. One with symbolic sizes keeps its text, and is read again for each size.
+// From the bytes of a file to its module. One with symbolic sizes keeps its Tree, which is recorded for each size.
 
 namespace xshape::detail::stablehlo {
 
@@ -57165,88 +60558,74 @@ inline const char* mistaken_format(std::string_view text) {
   return nullptr;
 }
 
+/// A module of static sizes is recorded as it is written, unless some op needs the numbers of its operands.
 template <class V>
-class TextReader {
- public:
-  TextReader(std::string_view text, std::string_view file) : in_(text), contents_(in_), file_(file) {}
+Result<Computation> recorded(const Tree& tree, Span<const DynShape> shapes, bool folds) {
+  const Handle<Recorder> recorder(new Recorder(tree.name));
+  Module& module = recorder->module;
+  module.brought.add(kernels::supply_of_rules<>);
+  Recording recording{tree, *recorder, !has_unbounded_sizes(DynShape::tuple(shapes)), folds};
+  if (!ModuleRecorder<V>(recording).record(shapes))
+    return recording.wants_folding && !folds ? recorded<V>(tree, shapes, true) : recording.failure;
 
-  /// With no `sizes`, for the entry's own parameters.
-  Result<Computation> read(const Span<const DynShape>* sizes = nullptr) {
-    const Handle<Recorder> unused(new Recorder(""));
-    Reading reading{in_, contents_, *unused};
-    if (!contents_.read() || !ModuleReader<V>(reading).parameters(*contents_.entry, parameters_)) return failure();
-    if (sizes != nullptr) return recorded(*sizes, true);
-    Vector<DynShape> shapes;
-    for (const auto& parameter : parameters_) shapes.push_back(parameter.type);
-    if (!has_unbounded_sizes(DynShape::tuple(shapes))) return recorded(shapes, false);
-    // Two names may be equal by a constraint that the text does not state.
-    Result<Computation> checked = recorded(with_quoted_names(shapes, in_.text()), true);
-    if (!checked) checked = recorded(shapes, true);
-    return checked ? deferred(*checked) : checked;
-  }
+  module.file = tree.file;
+  module.replica_count = tree.replica_count;
+  module.partition_count = tree.partition_count;
+  const Function& entry = module.functions[module.entry];
+  if (tree.result_names.size() == leaf_count(entry.instructions[entry.root].shape))
+    module.result_names = tree.result_names;
+  return Computation(detail::move(module));
+}
 
- private:
-  Error failure() {
-    if (const char* mistake = mistaken_format(in_.text())) in_.fail_at(0, mistake);
-    return in_.failure(file_);
-  }
+template <class V>
+Id expand(Recorder& recorder, const Instruction& call) {
+  const Vector<DynShape> shapes = recorder.shapes(call.operands);
+  if (has_unbounded_sizes(DynShape::tuple(shapes))) return recorder.add(call);
+  const Result<Computation> sized = recorded<V>(static_cast<const Tree&>(*call.unsized), shapes, true);
+  if (!sized) return recorder.fail(sized.error());
+  return recorder.add(Opcode::call, call.operands, {}, {replayed(recorder, *sized, shapes).function});
+}
 
-  Result<Computation> recorded(Span<const DynShape> shapes, bool folds) {
-    const Handle<Recorder> recorder(new Recorder(Syntax::unescaped(contents_.name.empty() ? "main" : contents_.name)));
-    recorder->module.brought.add(kernels::supply_of_rules<>);
-    Reading reading{in_, contents_, *recorder, !has_unbounded_sizes(DynShape::tuple(shapes)), folds};
-    ModuleReader<V> reader(reading);
-    for (const auto& parameter : parameters_) reader.entry_names.push_back(parameter.marks.name);
-    if (!reader.read(shapes)) return reading.wants_folding && !folds ? recorded(shapes, true) : failure();
+/// One instruction that waits for the sizes.
+template <class V>
+Result<Computation> deferred(const Handle<Tree>& tree, Computation checked) {
+  const ProgramShape program = checked.program_shape();
+  for (Instruction& call : calls_to_user(checked.module()))
+    if (call.attributes.has(Key::custom_call_target)) tree->calls_to_user.push_back(detail::move(call));
 
-    Module& module = recorder->module;
-    module.file = file_;
-    Function& entry = module.functions[module.entry];
-    for (std::int64_t i = 0; i < shapes.size(); ++i)
-      entry.instructions[i].name = reader.entry_names[i].empty() ? format("arg{}", i) : reader.entry_names[i];
-    AttributeReader attributes(in_, contents_, contents_.attributes);
-    for (std::int64_t* count : {&module.replica_count, &module.partition_count})
-      if (attributes.at(count == &module.replica_count ? "mhlo.num_replicas" : "mhlo.num_partitions"))
-        if (!in_.number(*count) || (*count < 1 && !in_.fail("this count must be 1 or more"))) return failure();
-    return Computation(detail::move(module));
-  }
-
-  /// One instruction that waits for the sizes.
-  Result<Computation> deferred(const Computation& checked) const {
-    const ProgramShape program = checked.program_shape();
-    const Handle<Recorder> recorder(new Recorder(checked.name()));
-    Instruction call{.opcode = Opcode::call, .shape = program.result, .expansion = expand, .name = "main"};
-    call.attributes.set(Key::backend_config, in_.text()).set(Key::custom_call_target, file_);
-    for (std::int64_t i = 0; i < program.parameters.size(); ++i)
-      call.operands.push_back(recorder->parameter(i, program.parameters[i], program.parameter_names[i]));
-    recorder->module.file = file_;
-    recorder->module.replica_count = checked.module().replica_count;
-    recorder->module.partition_count = checked.module().partition_count;
-    return computation_of(recorder->module,
-                          recorder->function_up_to(recorder->node(recorder->add(detail::move(call)))));
-  }
-
-  static Id expand(Recorder& recorder, const Instruction& call) {
-    const Vector<DynShape> shapes = recorder.shapes(call.operands);
-    if (has_unbounded_sizes(DynShape::tuple(shapes))) return recorder.add(call);
-    const Span<const DynShape> sizes = shapes;
-    const Result<Computation> sized = TextReader(call.attributes.get<std::string_view>(Key::backend_config),
-                                                 call.attributes.get<std::string_view>(Key::custom_call_target))
-                                          .read(&sizes);
-    if (!sized) return recorder.fail(sized.error());
-    return recorder.add(Opcode::call, call.operands, {}, {replayed(recorder, *sized, shapes).function});
-  }
-
-  Syntax in_;
-  Contents contents_;
-  std::string_view file_;
-  Vector<typename ModuleReader<V>::Parameter> parameters_;
-};
+  const Handle<Recorder> recorder(new Recorder(tree->name));
+  Instruction call{.opcode = Opcode::call, .shape = program.result, .expansion = expand<V>, .name = "main"};
+  call.unsized = Owner(&*tree);
+  for (Index i = 0; i < program.parameters.size(); ++i)
+    call.operands.push_back(recorder->parameter(i, program.parameters[i], program.parameter_names[i]));
+  Module module = detail::move(checked).module();
+  module.functions = {};
+  module.constants = {};
+  return computation_of(detail::move(module),
+                        recorder->function_up_to(recorder->node(recorder->add(detail::move(call)))));
+}
 
 template <class V = BareValue>
 Result<Computation> read_text(std::string_view bytes, std::string_view file_name) {
   Text decoded;
-  return TextReader<V>(as_utf8(bytes, decoded), file_name).read();
+  Syntax in(as_utf8(bytes, decoded));
+  Contents contents(in);
+  const Handle<Tree> tree(new Tree);
+  tree->file = file_name;
+  tree->length = static_cast<Index>(in.text().size());
+  if (!contents.read() || !ModuleReader<V>(in, contents, *tree).read()) {
+    if (const char* mistake = mistaken_format(in.text())) in.fail_at(0, mistake);
+    return in.failure(file_name);
+  }
+
+  Vector<DynShape> shapes;
+  for (const Parameter& parameter : tree->functions[tree->entry].parameters)
+    shapes.push_back(tree->types[parameter.type]);
+  if (!has_unbounded_sizes(DynShape::tuple(shapes))) return recorded<V>(*tree, shapes, false);
+  // Two names may be equal by a constraint that the text does not state.
+  Result<Computation> checked = recorded<V>(*tree, with_quoted_names(shapes, in.text()), true);
+  if (!checked) checked = recorded<V>(*tree, shapes, true);
+  return checked ? deferred<V>(tree, detail::move(*checked)) : checked;
 }
 
 }  // namespace xshape::detail::stablehlo
@@ -57402,22 +60781,13 @@ class Legalizer final : public PortableOps {
   /// The elements in the order of one layout, read in that of the other.
   /// `from` has the layout that the operand was declared with, which what it has become may lack.
   Id bitcast(const Instruction& op, const DynShape& from) {
-    const auto major_first = [](const DynShape& shape) {
-      Dims order;
-      const DynLayout layout = shape.layout();
-      for (const std::int64_t dimension : layout.minor_to_major) order.insert(0, dimension);
-      return order;
-    };
     for (const DynShape* shape : {&from, &op.shape})
       if (!shape->is_array() || !shape->is_static() || shape->layout() != DynLayout{shape->layout().minor_to_major} ||
           bit_width(shape->element_type()) != bit_width(from.element_type()))
         return refuse(op, "tiles, or elements of another width");
-    using namespace recording;
-    const Dims order = major_first(op.shape);
-    const BareValue stored =
-        reshaped(transposed(value(op.operands[0]), major_first(from)), permute(op.shape.sizes(), order));
-    const Id read = reinterpreted(stored.id_in(recorder_), op.shape.element_type());
-    return transposed(value(read), inverse_permutation(order)).id_in(recorder_);
+    const BareValue read = recording::with_memory_order(value(op.operands[0]), from.layout().minor_to_major,
+                                                        op.shape.sizes(), op.shape.layout().minor_to_major);
+    return reinterpreted(read.id_in(recorder_), op.shape.element_type());
   }
 
   /// In 64 bits, or for those from the products of halves.
@@ -57527,10 +60897,11 @@ inline Writer& write_rows(Writer& out, const View& array, std::int64_t dimension
 }
 
 /// `array` is dense. A long one is written as its bytes.
-inline Writer& write_dense(Writer& out, const View& array, ElementType type) {
+inline Writer& write_dense(Writer& out, const View& array) {
+  const ElementType type = array.type;
   const std::byte* next = array.data;
   out << "dense<";
-  if (array.size() > 64 && type == array.type && type != ElementType::pred && bit_width(type) >= 8) {
+  if (array.size() > 64 && type != ElementType::pred && bit_width(type) >= 8) {
     out << "\"0x";
     for (Index i = 0, end = array.size() * byte_width(type); i < end; ++i)
       write_hexadecimal(out, read_bits(next + i, 1), 1);
@@ -57608,8 +60979,7 @@ class AttributeWriter {
 
   void write_table(Dims values, std::int64_t columns) {
     const Dims sizes{columns == 0 ? 0 : values.size() / columns, columns};
-    write_dense(out_, View::row_major(ElementType::s64, reinterpret_cast<std::byte*>(values.data()), sizes),
-                ElementType::s64);
+    write_dense(out_, View::row_major(ElementType::s64, reinterpret_cast<std::byte*>(values.data()), sizes));
   }
 
   void write_labels(const char* letters, std::int64_t first, std::int64_t second, const Dims& spatial) {
@@ -57671,7 +61041,7 @@ class AttributeWriter {
   void write_layouts(std::string_view name, const Vector<DynShape>& shapes, std::int64_t rank) {
     named(name) << '[';
     for (std::int64_t i = 0; i < shapes.size(); ++i) {
-      const Dims order = hlo::by_columns(shapes[i], rank).layout().minor_to_major;
+      const Dims order = lapack_order(shapes[i].rank(), rank);
       write_joined(out_ << (i == 0 ? "" : ", ") << (order.empty() ? "dense<" : "dense<["), order, ", ");
       out_ << (order.empty() ? "" : "]") << "> : tensor<" << order.size() << "xindex>";
     }
@@ -57689,11 +61059,10 @@ class AttributeWriter {
       return;
     }
     const Vector<DynShape> operands = function_.shapes(op_.operands);
-    AttributeMap plain;
-    call.describe(plain, operands[0].element_type());
-    named("api_version") << "4 : i32, backend_config = " << plain.get<std::string_view>(Key::backend_config);
-    write_layouts("operand_layouts", operands, operands[0].rank());
-    write_layouts("result_layouts", leaves(op_.shape), operands[0].rank());
+    const LapackOptions options{map_.get<std::string_view>(Key::backend_config)};
+    named("api_version") << "4 : i32, backend_config = " << options.spelled_for(call.routine);
+    write_layouts("operand_layouts", operands, matrix_rank(operands));
+    write_layouts("result_layouts", leaves(op_.shape), matrix_rank(operands));
   }
 
   const Function& function_;
@@ -57800,7 +61169,11 @@ class ModuleWriter {
     const Vector<Dims> arguments = write_parameters(function, number == module_.entry);
     out_ << ") -> (";
     const Vector<DynShape> results = leaves(function.instructions[function.root].shape);
-    for (std::int64_t i = 0; i < results.size(); ++i) write_type(i == 0 ? out_ : out_ << ", ", results[i]);
+    for (std::int64_t i = 0; i < results.size(); ++i) {
+      write_type(i == 0 ? out_ : out_ << ", ", results[i]);
+      if (number == module_.entry && i < module_.result_names.size())
+        write_string(out_ << " {jax.result_info = ", module_.result_names[i]) << '}';
+    }
     out_ << ") {\n";
     write_return("func.return", write_body(function, arguments));
     out_ << "  }\n";
@@ -57863,10 +61236,8 @@ class ModuleWriter {
     const Dims results = fresh(op.shape);
     if (op.opcode == Opcode::constant) {
       const Vector<View> arrays = module_.constants[op.number].leaves();
-      const Vector<DynShape> shapes = leaves(op.shape);
       for (std::int64_t i = 0; i < arrays.size(); ++i)
-        write_dense(line() << '%' << results[i] << " = stablehlo.constant ", arrays[i], shapes[i].element_type())
-            << '\n';
+        write_dense(line() << '%' << results[i] << " = stablehlo.constant ", arrays[i]) << '\n';
       return results;
     }
     const bool is_if = is_branch && function.instructions[op.operands[0]].shape.element_type() == ElementType::pred;
@@ -57907,6 +61278,7 @@ inline Result<std::string> to_stablehlo(const Computation& computation) {
   legal.brought.add(kernels::supply_of_rules<>);
   legal.entry = stablehlo::Legalizer(*recorder, module).function(module.entry, {}).function;
   if (!recorder->ok()) return recorder->status().error();
+  legal.result_names = module.result_names;
   legal.replica_count = module.replica_count;
   legal.partition_count = module.partition_count;
   return std::string(stablehlo::ModuleWriter(legal).text().view());
@@ -57954,6 +61326,11 @@ Result<Computation> parse_stablehlo(std::string_view text, std::string_view file
 
 Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options) {
   return walk::evaluate(computation, arguments, options);
+}
+
+Result<Literal> walk(const Module& module, Span<const Literal> arguments, const RunOptions& options,
+                     const PlanCache* plans) {
+  return walk::run(module, arguments, options, plans);
 }
 
 Result<Executable> compile(const Computation& computation, const CompileOptions& options) {

@@ -33,8 +33,8 @@ class Backlog {
 
   /// `op` is `original` with the attributes of this run. It reads the `cropped` corner of each operand, and `result`
   /// awaits it.
-  Result<void> add(const Instruction& original, Instruction op, Span<const Value> operands,
-                   Span<const SizedView> cropped, const Value& result) {
+  [[gnu::cold]] Result<void> add(const Instruction& original, Instruction op, Span<const Value> operands,
+                                 Span<const SizedView> cropped, const Value& result) {
     op.operands = {};
     for (Index i = 0; i < operands.size(); ++i) op.operands.push_back(corner_of(operands[i], cropped[i].sizes));
     op.shape = shape_of(*result);
@@ -49,7 +49,7 @@ class Backlog {
   }
 
   /// Computes the awaited values that the walk still holds.
-  [[gnu::noinline]] Result<void> run() {
+  [[gnu::noinline, gnu::cold]] Result<void> run() {
     if (awaited_.empty()) return {};
     Vector<View> inputs, outputs;
     Dims wanted;
@@ -79,14 +79,14 @@ class Backlog {
  private:
   static constexpr Index most_instructions = 1024;
 
-  static DynShape shape_of(const Stored& value) {
+  [[gnu::cold]] static DynShape shape_of(const Stored& value) {
     Vector<DynShape> elements;
     for (const Value& element : value.elements) elements.push_back(shape_of(*element));
     return value.is_array() ? value.view.shape() : DynShape::tuple(elements);
   }
 
   /// Equal keys stand for equal functions: the attributes follow from the original instruction and the sizes.
-  [[gnu::noinline]] Index append(Instruction instruction) {
+  [[gnu::noinline, gnu::cold]] Index append(Instruction instruction) {
     const Dims sizes = instruction.shape.sizes();
     key_.append(
         Dims{static_cast<Index>(instruction.opcode), instruction.number, sizes.size(), instruction.operands.size()});
@@ -101,7 +101,7 @@ class Backlog {
     awaited_.push_back(value);
   }
 
-  Index corner_of(const Value& value, const Dims& sizes) {
+  [[gnu::cold]] Index corner_of(const Value& value, const Dims& sizes) {
     const DynShape whole = value->view.shape();
     if (value->instruction < 0) {
       const bool is_constant = value->constant >= 0;

@@ -20,8 +20,8 @@ class WalkingEngine final : public Engine {
             {.threads = options.threads, .memory_budget = memory_budget_, .fast_convolution = options.fast_convolution},
             make, most_plans) {}
 
-  Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
-                   Vector<StepTime>* times) const override {
+  [[gnu::cold]] Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace,
+                                 const RunOptions& options, Vector<StepTime>* times) const override {
     XSHAPE_RETURN_IF_ERROR(check_views("input", inputs, input_shapes));
     XSHAPE_RETURN_IF_ERROR(check_outputs(outputs, output_shapes));
     auto extents = Vector<Overlaps::Extent>::filled(outputs.size(), {});

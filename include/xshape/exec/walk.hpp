@@ -29,7 +29,7 @@ class Walk {
     for (const Function& function : module.functions) schedules_.push_back(schedule(function, effects));
   }
 
-  Result<Literal> run(Span<const Literal> arguments) {
+  [[gnu::cold]] Result<Literal> run(Span<const Literal> arguments) {
     const Function& entry = module_.functions[module_.entry];
     Vector<Value> values;
     for (const Index parameter : entry.parameters) {
@@ -57,7 +57,7 @@ class Walk {
            opcode != Opcode::bitcast && opcode != Opcode::get_dimension_size && opcode != Opcode::set_dimension_size;
   }
 
-  static Schedule schedule(const Function& function, const Vector<bool>& effects) {
+  [[gnu::cold]] static Schedule schedule(const Function& function, const Vector<bool>& effects) {
     const Vector<bool> needed = needed_instructions(function, effects);
     Schedule result{{}, Vector<Index>::filled(needed.size(), -1), sole_opcode(function)};
     for (Index i = 0; i < needed.size(); ++i) {
@@ -150,7 +150,7 @@ class Walk {
     return on_arrays(function, call, as_routine(call), operands);
   }
 
-  [[gnu::noinline]] static Result<Value> guarded(const Instruction& instruction, const Value& operand) {
+  [[gnu::noinline, gnu::cold]] static Result<Value> guarded(const Instruction& instruction, const Value& operand) {
     XSHAPE_RETURN_IF_ERROR(instruction.guard(operand->view.shape()));
     return operand;
   }
@@ -273,7 +273,8 @@ class Walk {
   }
 
   /// Stores the operand by its layout, and reads the result by its own. Padding holds zeros.
-  [[gnu::noinline]] Result<void> bitcast(const reference::Call& call, const DynShape& from, const DynShape& to) {
+  [[gnu::noinline, gnu::cold]] Result<void> bitcast(const reference::Call& call, const DynShape& from,
+                                                    const DynShape& to) {
     if (!reference::has_elements(call.results)) return {};
     const DynShape shapes[] = {from.with_layout(from.layout()), to.with_layout(to.layout())};
     Index size = 0;

@@ -87,6 +87,7 @@ class CustomCallSite : public Site {
 
   /// Drops the first `count` operands, and gives the numbers of the first `wanted`.
   bool take_options(Index count, Index wanted, Dims& options) {
+    options = {};
     for (Index i = 0; i < wanted; ++i) {
       Dims number;
       if (!numbers_of(operands_[i], number)) return false;
@@ -101,7 +102,7 @@ class CustomCallSite : public Site {
     Dims codes{options_["side"] != 'R', options_["uplo"] != 'U', 0, options_["diag"] == 'U'};
     if (options_["trans_x"] == 'T' || options_["trans_x"] == 'C') codes[2] = options_["trans_x"] == 'T' ? 1 : 2;
     if (is_older_call()) {
-      if (!has_operands(10) || !take_options(7, 4, codes = {})) return false;
+      if (!has_operands(10) || !take_options(7, 4, codes)) return false;
       operands_ = recording::permute(operands_, {1, 2, 0});
     }
     if (operands_.size() != 3 && !has_operands(2)) return false;
@@ -134,7 +135,7 @@ class CustomCallSite : public Site {
 
   bool cholesky() {
     Dims is_lower{options_["uplo"] != 'U'};
-    if (is_older_call() && !(has_operands(4) && take_options(3, 1, is_lower = {}))) return false;
+    if (is_older_call() && !(has_operands(4) && take_options(3, 1, is_lower))) return false;
     if (!has_operands(1)) return false;
     const Cholesky factored(value(0), is_lower[0] != 0);
     if (!recorder_.ok()) return true;

@@ -31,7 +31,7 @@ class ConstantReader {
       if (!in_.raw_string(digits)) return false;
       digits.remove_prefix(digits.starts_with("0x") ? 2 : 0);
       const bool has_one_for_all =
-          static_cast<std::int64_t>(digits.size()) == 2 * byte_width(type_) && !is_packed(1, shape);
+          static_cast<std::int64_t>(digits.size()) == std::int64_t{2} * byte_width(type_) && !is_packed(1, shape);
       if (!bytes(digits, has_one_for_all && element_count(shape) != 1 ? DynShape(type_) : shape, value)) return false;
     } else if (in_.peek() == '[' || (in_.peek() == '>' && element_count(shape) == 0)) {
       // Each element takes a character or more, so the text bounds what is allocated.

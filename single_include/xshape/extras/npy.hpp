@@ -49,6 +49,17 @@ inline constexpr Dtype dtypes[] = {
     {ElementType::f8e5m2, "f1", "float8_e5m2"},
     {ElementType::s4, "V1", "int4"},
     {ElementType::u4, "V1", "uint4"},
+    {ElementType::s2, "V1", "int2"},
+    {ElementType::u2, "V1", "uint2"},
+    {ElementType::f4e2m1fn, "V1", "float4_e2m1fn"},
+    {ElementType::f6e2m3fn, "V1", "float6_e2m3fn"},
+    {ElementType::f6e3m2fn, "V1", "float6_e3m2fn"},
+    {ElementType::f8e3m4, "V1", "float8_e3m4"},
+    {ElementType::f8e4m3, "V1", "float8_e4m3"},
+    {ElementType::f8e4m3b11fnuz, "V1", "float8_e4m3b11fnuz"},
+    {ElementType::f8e4m3fnuz, "V1", "float8_e4m3fnuz"},
+    {ElementType::f8e5m2fnuz, "V1", "float8_e5m2fnuz"},
+    {ElementType::f8e8m0fnu, "V1", "float8_e8m0fnu"},
 };
 
 /// nullptr for a type that npy files cannot hold.

@@ -3,6 +3,7 @@
 
 #include "../xshape.hpp"
 #include "files.hpp"
+#include "json.hpp"
 
 // =========================================== xshape/extras/safetensors.hpp ===========================================
 // Safetensors: the length of a header in eight bytes, the header as JSON, and the arrays one after another.
@@ -22,12 +23,25 @@ struct Dtype {
 };
 
 inline constexpr Dtype dtypes[] = {
-    {ElementType::pred, "BOOL"},      {ElementType::u8, "U8"},   {ElementType::s8, "I8"},
-    {ElementType::f8e5m2, "F8_E5M2"}, {ElementType::s16, "I16"}, {ElementType::f8e4m3fn, "F8_E4M3"},
-    {ElementType::u16, "U16"},        {ElementType::f16, "F16"}, {ElementType::bf16, "BF16"},
-    {ElementType::s32, "I32"},        {ElementType::u32, "U32"}, {ElementType::f32, "F32"},
-    {ElementType::c64, "C64"},        {ElementType::f64, "F64"}, {ElementType::s64, "I64"},
+    {ElementType::pred, "BOOL"},
+    {ElementType::u8, "U8"},
+    {ElementType::s8, "I8"},
+    {ElementType::f8e5m2, "F8_E5M2"},
+    {ElementType::s16, "I16"},
+    {ElementType::f8e4m3fn, "F8_E4M3"},
+    {ElementType::u16, "U16"},
+    {ElementType::f16, "F16"},
+    {ElementType::bf16, "BF16"},
+    {ElementType::s32, "I32"},
+    {ElementType::u32, "U32"},
+    {ElementType::f32, "F32"},
+    {ElementType::c64, "C64"},
+    {ElementType::f64, "F64"},
+    {ElementType::s64, "I64"},
     {ElementType::u64, "U64"},
+    {ElementType::f8e8m0fnu, "F8_E8M0"},
+    {ElementType::f8e4m3fnuz, "F8_E4M3FNUZ"},
+    {ElementType::f8e5m2fnuz, "F8_E5M2FNUZ"},
 };
 
 /// {"name": {"dtype": "F32", "shape": [2, 3], "data_offsets": [0, 24]}, "__metadata__": {"key": "text"}}
@@ -36,7 +50,8 @@ class HeaderReader {
   HeaderReader(std::string_view header, std::string_view data) : in_(header), data_(data) {}
 
   Result<Vector<NamedArray>> read() {
-    const bool is_read = object([&](const Text& name) { return name == "__metadata__" ? metadata() : array(name); });
+    const bool is_read =
+        in_.object([&](const Text& name) { return name == "__metadata__" ? metadata() : array(name); });
     if (!is_read || !(in_.at_end() || in_.expected("the end of the header")))
       return error("the safetensors header is damaged: {}", {in_.cause().message()});
     NameTable names;
@@ -78,56 +93,11 @@ class HeaderReader {
     return all;
   }
 
-  bool string(Text& result) {
-    if (!in_.expect('"')) return false;
-    for (char c = in_.peek_raw(); c != '"'; c = in_.peek_raw()) {
-      if (c >= '\0' && c < ' ')
-        return in_.fail_at(in_.position(), "a string is never closed, or holds a control character");
-      if (c == '\\') {
-        if (!escape(result)) return false;
-      } else {
-        result += c;
-        in_.advance();
-      }
-    }
-    return in_.accept('"');
-  }
-
-  /// A run of \uXXXX is UTF-16.
-  bool escape(Text& result) {
-    if (const std::size_t known = std::string_view("\"\\/bfnrt").find(in_.peek_raw(1)); known != Text::npos) {
-      result += "\"\\/\b\f\n\r\t"[known];
-      in_.advance(2);
-      return true;
-    }
-    Text units = "\xfe\xff";
-    for (; in_.peek_raw() == '\\' && in_.peek_raw(1) == 'u'; in_.advance(6)) {
-      for (const std::size_t i : {2U, 4U}) {
-        const unsigned high = hex_value(in_.peek_raw(i)), low = hex_value(in_.peek_raw(i + 1));
-        if ((high | low) > 15) return in_.fail("\\u needs four hexadecimal digits");
-        units += static_cast<char>(16 * high + low);
-      }
-    }
-    result += utf8_from_utf16(units);
-    return units.size() > 2 || in_.fail("a string has an escape that JSON has not");
-  }
-
-  /// Calls `member(key)` before each value.
-  bool object(auto member) {
-    if (!in_.expect('{')) return false;
-    if (in_.accept('}')) return true;
-    do {
-      Text key;
-      if (!string(key) || !in_.expect(':') || !member(key)) return false;
-    } while (in_.accept(','));
-    return in_.expect('}');
-  }
-
   bool metadata() {
-    return in_.accept("null") || object([&](const Text&) {
-             Text ignored;
-             return string(ignored);
-           });
+    return in_.accept("null") || in_.object([&](const Text&) {
+      Text ignored;
+      return in_.string(ignored);
+    });
   }
 
   bool array(const Text& name) {
@@ -139,20 +109,22 @@ class HeaderReader {
       if (key == "dtype") bit = 1;
       if (key == "shape") bit = 2;
       if (key == "data_offsets") bit = 4;
-      if (bit == 0 || (seen & bit) != 0)
-        return in_.fail("{} has an unknown or a second key {}", {excerpt(name), excerpt(key)});
+      if (bit == 0) return in_.skip_value();
+      if ((seen & bit) != 0) return in_.fail("{} has a second key {}", {excerpt(name), excerpt(key)});
       seen |= bit;
-      return bit == 1 ? string(dtype) : in_.list(bit == 2 ? sizes : offsets, '[', ']');
+      return bit == 1 ? in_.string(dtype) : in_.list(bit == 2 ? sizes : offsets, '[', ']');
     };
-    if (!object(field)) return false;
+    if (!in_.object(field)) return false;
     const auto is_negative = [](std::int64_t number) { return number < 0; };
     if (seen != 7 || offsets.size() != 2 || offsets[0] < 0 || offsets[1] < offsets[0] ||
         std::any_of(sizes.begin(), sizes.end(), is_negative))
       return in_.fail("{} needs a dtype, a shape and two rising data_offsets, none negative", {excerpt(name)});
     const Dtype* const known =
         std::find_if(dtypes, std::end(dtypes), [&](const Dtype& each) { return dtype == each.name; });
-    if (known == std::end(dtypes))
-      return in_.fail("{} has the dtype {}, which xshape cannot run", {excerpt(name), excerpt(dtype)});
+    if (known == std::end(dtypes)) {
+      parts_.push_back({{name, View{ElementType::opaque}}, offsets[0], offsets[1]});
+      return true;
+    }
     const DynShape shape(known->type, sizes);
     if (const Result<void> valid = validate(shape); !valid)
       return in_.fail("{}: {}", {excerpt(name), valid.error().message()});
@@ -163,7 +135,7 @@ class HeaderReader {
     return true;
   }
 
-  Cursor in_;
+  Json in_;
   std::string_view data_;
   Vector<Part> parts_;
 };
@@ -215,7 +187,8 @@ inline Result<Pieces> pieces_of(Span<const NamedArray> arrays) {
 /// Whether the bytes start as a safetensors file does.
 inline bool is_safetensors(std::string_view bytes) { return bytes.size() > 8 && bytes[7] == '\0' && bytes[8] == '{'; }
 
-/// The arrays in the order that they lie in, as views of `bytes`.
+/// The arrays in the order that they lie in, as views of `bytes`. One whose dtype is unknown here is an `opaque`, with
+/// no elements.
 inline Result<Vector<NamedArray>> parse_safetensors(std::string_view bytes XSHAPE_LIFETIMEBOUND) {
   using detail::error;
   if (bytes.starts_with("version https://git-lfs"))

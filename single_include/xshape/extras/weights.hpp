@@ -14,7 +14,8 @@
 namespace xshape {
 
 /// Names match by their runs of letters and digits, so `dense/w` and `dense.w` both find params['dense']['w'], and so
-/// does HLO's params__dense____w__.1. The file's name may leave out the start of the parameter's.
+/// does HLO's params__dense____w__.1. The file's name may leave out the start of the parameter's, and the .value
+/// that Flax NNX puts at its end.
 class ParameterNames {
  public:
   static constexpr std::int64_t none = -1;
@@ -26,8 +27,11 @@ class ParameterNames {
       note(std::string(name), i, -1);
       note_tails(path_of(name), i, 0);
       // HLO numbers its names: x.1.
-      if (const std::size_t dot = name.find_last_not_of("0123456789"); dot != Text::npos && name[dot] == '.')
-        note_tails(path_of(name.substr(0, dot)), i, 1);
+      const std::size_t dot = name.find_last_not_of("0123456789");
+      const std::string path = path_of(dot != Text::npos && name[dot] == '.' ? name.substr(0, dot) : name);
+      note_tails(path, i, 1);
+      if (constexpr std::string_view end = "_value_"; path.ends_with(end))
+        note_tails(path.substr(0, path.size() + 1 - end.size()), i, 1);
       note("arr_" + std::to_string(i) + '_', i, INT64_MAX);  // as np.savez names an array that has no name
     }
   }
@@ -80,10 +84,14 @@ inline Text first_few(Span<const Text> names) {
   return detail::move((names.size() > most ? out << " and " << names.size() - most << " more" : out).text);
 }
 
+/// What becomes of an array that matches no parameter. JAX drops the arguments that a function does not use.
+enum class Unused : bool { refused, allowed };
+
 /// For CompileOptions::fixed: the array for every parameter but those that `inputs` names. They refer to the arrays'
 /// elements. The error lists what is missing, left over or of another shape.
 inline Result<Vector<FixedParameter>> match_weights(const ProgramShape& program, Span<const NamedArray> weights,
-                                                    Span<const std::string_view> inputs = {}) {
+                                                    Span<const std::string_view> inputs = {},
+                                                    Unused unused = Unused::refused) {
   const ParameterNames names(program.parameter_names);
   auto is_given = Vector<bool>::filled(program.parameters.size(), false);
   Vector<Text> missing, left_over, unfit;
@@ -97,12 +105,19 @@ inline Result<Vector<FixedParameter>> match_weights(const ProgramShape& program,
     return ParameterNames::none;
   };
   for (const std::string_view name : inputs) claim(name);
+  bool has_unused = false;
   for (const auto& [name, array] : weights) {
+    const bool is_unused = names.find(name) == ParameterNames::none;
+    if (is_unused && unused == Unused::allowed) continue;
+    has_unused = has_unused || is_unused;
     const std::int64_t number = claim(name);
     if (number < 0) continue;
     fixed.push_back({number, array});
-    if (const DynShape& wanted = program.parameters[number]; !detail::fits(wanted, array.shape()))
+    if (const DynShape& wanted = program.parameters[number]; array.type == ElementType::opaque) {
+      unfit.push_back(detail::format("{} has a dtype that xshape does not know", detail::excerpt(name)));
+    } else if (!detail::fits(wanted, array.shape())) {
       unfit.push_back(detail::format("{} is {}, not {}", detail::excerpt(name), array.shape(), wanted));
+    }
   }
   for (std::int64_t i = 0; i < is_given.size(); ++i)
     if (!is_given[i])
@@ -112,6 +127,8 @@ inline Result<Vector<FixedParameter>> match_weights(const ProgramShape& program,
   if (!left_over.empty()) message += detail::format("; left over: {}", first_few(left_over));
   if (!unfit.empty()) message += detail::format("; of another shape: {}", first_few(unfit));
   if (message.empty()) return fixed;
+  if (has_unused && missing.empty())
+    message += ". JAX drops the arguments that a function does not use; to pass over those, give Unused::allowed";
   return detail::error("the weights do not match the parameters{}", {message});
 }
 

@@ -49,7 +49,7 @@ constexpr Result<void> check_operand(const char* op, Shapes x, std::int64_t i, c
 }
 
 /// (the reflectors, their scales, a matrix) -> its product with Q
-constexpr Result<DynShape> product_with_reflectors(const char* op, bool is_left, Shapes x) {
+XSHAPE_COLD constexpr Result<DynShape> product_with_reflectors(const char* op, bool is_left, Shapes x) {
   const DynShape& a = x[0];
   const Dim& length = a.dims()[a.rank() - 2];
   XSHAPE_RETURN_IF_ERROR(check_operand(op, x, 1, batch_of(a, {dyn})));
@@ -60,7 +60,8 @@ constexpr Result<DynShape> product_with_reflectors(const char* op, bool is_left,
 }
 
 /// A real matrix has its eigenvalues as two arrays, of real and of imaginary parts.
-constexpr Result<DynShape> on_square_matrix(const char* op, Routine routine, LapackOptions options, const DynShape& a) {
+XSHAPE_COLD constexpr Result<DynShape> on_square_matrix(const char* op, Routine routine, LapackOptions options,
+                                                        const DynShape& a) {
   XSHAPE_RETURN_IF_ERROR(check_square(op, a));
   const Dim& n = a.dims().back();
   const Dim shorter = n.is_static() ? Dim(larger(n.size() - 1, 0)) : dyn;

@@ -45,13 +45,7 @@ struct CopyTile {
         const bool is_dense_or_repeated = tile.from.column == 0 || tile.from.column == 1;
         if (tile.to.column == 1 && tile.columns > 3 && is_dense_or_repeated)
           return copy_short_rows<V>(source, target, tile);
-        if constexpr (width == 4) {  // as JAX spreads a key over the two or three that it splits into
-          const bool repeats = tile.from.column == 0 && tile.from.row == 1 && tile.rows >= V::lanes;
-          if (repeats && tile.to.column == 1 && tile.to.row == tile.columns) {
-            if (tile.columns == 2) return repeat<V>(source, target, tile.rows, std::make_integer_sequence<int, 2>{});
-            if (tile.columns == 3) return repeat<V>(source, target, tile.rows, std::make_integer_sequence<int, 3>{});
-          }
-        }
+        if (try_repeats<V>(source, target, tile)) return;
       }
     }
     // The longer side is the inner loop, unless it is long enough either way.
@@ -125,6 +119,19 @@ struct CopyTile {
   template <int lanes, int count, int part>
   static constexpr int repeated_lane(int lane) {
     return (part * lanes + lane) / count;
+  }
+
+  /// As JAX spreads a key over the two or three that it splits into.
+  template <class V>
+  [[gnu::always_inline]] static bool try_repeats(const Word* from, Word* to, const CopiedTile& tile) {
+    if constexpr (width == 4) {
+      const bool repeats = tile.from.column == 0 && tile.from.row == 1 && tile.rows >= V::lanes;
+      if (!repeats || tile.to.column != 1 || tile.to.row != tile.columns) return false;
+      if (tile.columns == 2) repeat<V>(from, to, tile.rows, std::make_integer_sequence<int, 2>{});
+      if (tile.columns == 3) repeat<V>(from, to, tile.rows, std::make_integer_sequence<int, 3>{});
+      return tile.columns == 2 || tile.columns == 3;
+    }
+    return false;
   }
 
   /// Each element once for each part.
