@@ -168,7 +168,10 @@ class Recorder final : public Counted {
   }
 
   /// Starts a function inside the open one. Its own parameters must be added before anything else.
-  [[gnu::noinline]] void open(const Text& name) { scopes_.push_back({next_scope_++, {name}}); }
+  /// It makes room for about that many instructions, which are costly to move.
+  [[gnu::noinline]] void open(const Text& name, std::int64_t expected = 0) {
+    scopes_.push_back({next_scope_++, {name}}).function.instructions.reserve(expected + expected / 8);
+  }
 
   [[gnu::noinline, gnu::cold]] Closure close(Id root) {
     Scope scope = detail::move(scopes_.back());

@@ -108,7 +108,7 @@ class ModuleRecorder {
 
   bool function(const Block& block, Span<const DynShape> shapes, Span<const Item> arguments, Recorded& result) {
     if (!fits(block, shapes) || !enter(block)) return false;
-    recorder_.open(block.name);
+    recorder_.open(block.name, shapes.size() + block.statements.size());
     Values values;
     values.resize(block.value_count);
     for (Index i = 0; i < shapes.size(); ++i) {

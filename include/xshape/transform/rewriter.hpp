@@ -58,7 +58,7 @@ class Rewriter {
     for (const Copy& copy : copies_[number])
       if (copy.shapes == shapes) return copy.closure;
     const Function& original = module_.functions[number];
-    recorder_.open(original.name);
+    recorder_.open(original.name, original.instructions.size());
     const Closure closure = recorder_.close(inlined(original, parameters(original, shapes)));
     return copies_[number].push_back({shapes, closure}).closure;
   }
