@@ -198,10 +198,10 @@ def incomplete_gamma(a: Array, x: Array) -> Array:
     return jax.scipy.special.gammainc(1 + 3 * jnp.abs(a), 4 * jnp.abs(x))
 
 
-@on(normal(60, 8, 48), [weights(48, 96) for _ in range(2)], [weights(96, 96) for _ in range(2)])
-def gates_joined_in_a_loop(xs: Array, inner: list[Array], outer: list[Array]) -> Array:
+@on(normal(60, 8, 48), weights(2, 48, 96), weights(2, 96, 96))
+def gates_joined_in_a_loop(xs: Array, inner: Array, outer: Array) -> Array:
     def step(h: Array, x: Array) -> tuple[Array, None]:
-        keep, new = jnp.split(x @ jnp.concatenate(inner, 1) + h @ jnp.concatenate(outer, 1), 2, axis=1)
+        keep, new = jnp.split(x @ jnp.hstack([*inner]) + h @ jnp.hstack([*outer]), 2, axis=1)
         return jax.nn.sigmoid(keep) * h + jnp.tanh(new) / 2, None
 
     return lax.scan(step, jnp.zeros((8, 96)), xs)[0]
