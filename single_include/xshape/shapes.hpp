@@ -462,7 +462,7 @@ class Vector {
   // These are out of line, since lists are everywhere and their code would be most of a build.
   XSHAPE_NOINLINE constexpr void release() { delete[] data_; }
 
-  XSHAPE_NOINLINE constexpr void grow(std::int64_t size) {
+  XSHAPE_COLD XSHAPE_NOINLINE constexpr void grow(std::int64_t size) {
     const std::int64_t room = size > 2 * capacity_ ? size : 2 * capacity_;
     // Where size_t has 32 bits, a count that it cannot hold must not wrap to one that succeeds.
     T* larger = new T[static_cast<std::size_t>(sizeof(std::size_t) < 8 && room > PTRDIFF_MAX ? PTRDIFF_MAX : room)]();

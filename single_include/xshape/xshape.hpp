@@ -462,7 +462,7 @@ class Vector {
   // These are out of line, since lists are everywhere and their code would be most of a build.
   XSHAPE_NOINLINE constexpr void release() { delete[] data_; }
 
-  XSHAPE_NOINLINE constexpr void grow(std::int64_t size) {
+  XSHAPE_COLD XSHAPE_NOINLINE constexpr void grow(std::int64_t size) {
     const std::int64_t room = size > 2 * capacity_ ? size : 2 * capacity_;
     // Where size_t has 32 bits, a count that it cannot hold must not wrap to one that succeeds.
     T* larger = new T[static_cast<std::size_t>(sizeof(std::size_t) < 8 && room > PTRDIFF_MAX ? PTRDIFF_MAX : room)]();
@@ -19073,7 +19073,7 @@ constexpr Result<void> check_operand(const char* op, Shapes x, std::int64_t i, c
 }
 
 /// (the reflectors, their scales, a matrix) -> its product with Q
-constexpr Result<DynShape> product_with_reflectors(const char* op, bool is_left, Shapes x) {
+XSHAPE_COLD constexpr Result<DynShape> product_with_reflectors(const char* op, bool is_left, Shapes x) {
   const DynShape& a = x[0];
   const Dim& length = a.dims()[a.rank() - 2];
   XSHAPE_RETURN_IF_ERROR(check_operand(op, x, 1, batch_of(a, {dyn})));
@@ -19084,7 +19084,8 @@ constexpr Result<DynShape> product_with_reflectors(const char* op, bool is_left,
 }
 
 /// A real matrix has its eigenvalues as two arrays, of real and of imaginary parts.
-constexpr Result<DynShape> on_square_matrix(const char* op, Routine routine, LapackOptions options, const DynShape& a) {
+XSHAPE_COLD constexpr Result<DynShape> on_square_matrix(const char* op, Routine routine, LapackOptions options,
+                                                        const DynShape& a) {
   XSHAPE_RETURN_IF_ERROR(check_square(op, a));
   const Dim& n = a.dims().back();
   const Dim shorter = n.is_static() ? Dim(larger(n.size() - 1, 0)) : dyn;
@@ -19915,13 +19916,7 @@ struct CopyTile {
         const bool is_dense_or_repeated = tile.from.column == 0 || tile.from.column == 1;
         if (tile.to.column == 1 && tile.columns > 3 && is_dense_or_repeated)
           return copy_short_rows<V>(source, target, tile);
-        if constexpr (width == 4) {  // as JAX spreads a key over the two or three that it splits into
-          const bool repeats = tile.from.column == 0 && tile.from.row == 1 && tile.rows >= V::lanes;
-          if (repeats && tile.to.column == 1 && tile.to.row == tile.columns) {
-            if (tile.columns == 2) return repeat<V>(source, target, tile.rows, std::make_integer_sequence<int, 2>{});
-            if (tile.columns == 3) return repeat<V>(source, target, tile.rows, std::make_integer_sequence<int, 3>{});
-          }
-        }
+        if (try_repeats<V>(source, target, tile)) return;
       }
     }
     // The longer side is the inner loop, unless it is long enough either way.
@@ -19995,6 +19990,19 @@ struct CopyTile {
   template <int lanes, int count, int part>
   static constexpr int repeated_lane(int lane) {
     return (part * lanes + lane) / count;
+  }
+
+  /// As JAX spreads a key over the two or three that it splits into.
+  template <class V>
+  [[gnu::always_inline]] static bool try_repeats(const Word* from, Word* to, const CopiedTile& tile) {
+    if constexpr (width == 4) {
+      const bool repeats = tile.from.column == 0 && tile.from.row == 1 && tile.rows >= V::lanes;
+      if (!repeats || tile.to.column != 1 || tile.to.row != tile.columns) return false;
+      if (tile.columns == 2) repeat<V>(from, to, tile.rows, std::make_integer_sequence<int, 2>{});
+      if (tile.columns == 3) repeat<V>(from, to, tile.rows, std::make_integer_sequence<int, 3>{});
+      return tile.columns == 2 || tile.columns == 3;
+    }
+    return false;
   }
 
   /// Each element once for each part.
@@ -32881,18 +32889,21 @@ struct Chain {
                                          std::int64_t columns) {
     using V = simd::Vec<Isa, T>;
     constexpr std::int64_t lanes = V::lanes;
+    constexpr bool is_last_resort = Isa::id == InstructionSet::sse2;  // and so better small
     static_assert(8 * lanes <= longest_strip);
     for (std::int64_t row = 0; row < rows; ++row) {
       V total = nothing<V>();
       const Link* last = links;
       std::int64_t at = 0;
-      if constexpr (Isa::id != InstructionSet::sse2) {  // SSE2 is only a last resort, and better small.
+      if constexpr (!is_last_resort) {
         for (; columns - at >= 8 * lanes; at += 8 * lanes)
           last = Machine<V, 8>(addresses, row, at, 8 * lanes).run(links, total);
       }
-      for (; columns - at > lanes; at += 4 * lanes)
+      for (; columns - at > (is_last_resort ? 0 : lanes); at += 4 * lanes)
         last = Machine<V, 4>(addresses, row, at, columns - at).run(links, total);
-      if (at < columns) last = Machine<V, 1>(addresses, row, at, columns - at).run(links, total);
+      if constexpr (!is_last_resort) {
+        if (at < columns) last = Machine<V, 1>(addresses, row, at, columns - at).run(links, total);
+      }
       if (last->action == Link::sum) static_cast<T*>(addresses[last->slot])[row] = simd::sum(total);
     }
   }
@@ -42143,7 +42154,10 @@ class Recorder final : public Counted {
   }
 
   /// Starts a function inside the open one. Its own parameters must be added before anything else.
-  [[gnu::noinline]] void open(const Text& name) { scopes_.push_back({next_scope_++, {name}}); }
+  /// It makes room for about that many instructions, which are costly to move.
+  [[gnu::noinline]] void open(const Text& name, std::int64_t expected = 0) {
+    scopes_.push_back({next_scope_++, {name}}).function.instructions.reserve(expected + expected / 8);
+  }
 
   [[gnu::noinline, gnu::cold]] Closure close(Id root) {
     Scope scope = detail::move(scopes_.back());
@@ -44079,7 +44093,7 @@ class Rewriter {
     for (const Copy& copy : copies_[number])
       if (copy.shapes == shapes) return copy.closure;
     const Function& original = module_.functions[number];
-    recorder_.open(original.name);
+    recorder_.open(original.name, original.instructions.size());
     const Closure closure = recorder_.close(inlined(original, parameters(original, shapes)));
     return copies_[number].push_back({shapes, closure}).closure;
   }
@@ -44306,8 +44320,8 @@ class WalkingEngine final : public Engine {
             {.threads = options.threads, .memory_budget = memory_budget_, .fast_convolution = options.fast_convolution},
             make, most_plans) {}
 
-  Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
-                   Vector<StepTime>* times) const override {
+  [[gnu::cold]] Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace,
+                                 const RunOptions& options, Vector<StepTime>* times) const override {
     XSHAPE_RETURN_IF_ERROR(check_views("input", inputs, input_shapes));
     XSHAPE_RETURN_IF_ERROR(check_outputs(outputs, output_shapes));
     auto extents = Vector<Overlaps::Extent>::filled(outputs.size(), {});
@@ -48223,8 +48237,8 @@ class Backlog {
 
   /// `op` is `original` with the attributes of this run. It reads the `cropped` corner of each operand, and `result`
   /// awaits it.
-  Result<void> add(const Instruction& original, Instruction op, Span<const Value> operands,
-                   Span<const SizedView> cropped, const Value& result) {
+  [[gnu::cold]] Result<void> add(const Instruction& original, Instruction op, Span<const Value> operands,
+                                 Span<const SizedView> cropped, const Value& result) {
     op.operands = {};
     for (Index i = 0; i < operands.size(); ++i) op.operands.push_back(corner_of(operands[i], cropped[i].sizes));
     op.shape = shape_of(*result);
@@ -48239,7 +48253,7 @@ class Backlog {
   }
 
   /// Computes the awaited values that the walk still holds.
-  [[gnu::noinline]] Result<void> run() {
+  [[gnu::noinline, gnu::cold]] Result<void> run() {
     if (awaited_.empty()) return {};
     Vector<View> inputs, outputs;
     Dims wanted;
@@ -48269,14 +48283,14 @@ class Backlog {
  private:
   static constexpr Index most_instructions = 1024;
 
-  static DynShape shape_of(const Stored& value) {
+  [[gnu::cold]] static DynShape shape_of(const Stored& value) {
     Vector<DynShape> elements;
     for (const Value& element : value.elements) elements.push_back(shape_of(*element));
     return value.is_array() ? value.view.shape() : DynShape::tuple(elements);
   }
 
   /// Equal keys stand for equal functions: the attributes follow from the original instruction and the sizes.
-  [[gnu::noinline]] Index append(Instruction instruction) {
+  [[gnu::noinline, gnu::cold]] Index append(Instruction instruction) {
     const Dims sizes = instruction.shape.sizes();
     key_.append(
         Dims{static_cast<Index>(instruction.opcode), instruction.number, sizes.size(), instruction.operands.size()});
@@ -48291,7 +48305,7 @@ class Backlog {
     awaited_.push_back(value);
   }
 
-  Index corner_of(const Value& value, const Dims& sizes) {
+  [[gnu::cold]] Index corner_of(const Value& value, const Dims& sizes) {
     const DynShape whole = value->view.shape();
     if (value->instruction < 0) {
       const bool is_constant = value->constant >= 0;
@@ -48615,7 +48629,7 @@ class Walk {
     for (const Function& function : module.functions) schedules_.push_back(schedule(function, effects));
   }
 
-  Result<Literal> run(Span<const Literal> arguments) {
+  [[gnu::cold]] Result<Literal> run(Span<const Literal> arguments) {
     const Function& entry = module_.functions[module_.entry];
     Vector<Value> values;
     for (const Index parameter : entry.parameters) {
@@ -48643,7 +48657,7 @@ class Walk {
            opcode != Opcode::bitcast && opcode != Opcode::get_dimension_size && opcode != Opcode::set_dimension_size;
   }
 
-  static Schedule schedule(const Function& function, const Vector<bool>& effects) {
+  [[gnu::cold]] static Schedule schedule(const Function& function, const Vector<bool>& effects) {
     const Vector<bool> needed = needed_instructions(function, effects);
     Schedule result{{}, Vector<Index>::filled(needed.size(), -1), sole_opcode(function)};
     for (Index i = 0; i < needed.size(); ++i) {
@@ -48736,7 +48750,7 @@ class Walk {
     return on_arrays(function, call, as_routine(call), operands);
   }
 
-  [[gnu::noinline]] static Result<Value> guarded(const Instruction& instruction, const Value& operand) {
+  [[gnu::noinline, gnu::cold]] static Result<Value> guarded(const Instruction& instruction, const Value& operand) {
     XSHAPE_RETURN_IF_ERROR(instruction.guard(operand->view.shape()));
     return operand;
   }
@@ -48859,7 +48873,8 @@ class Walk {
   }
 
   /// Stores the operand by its layout, and reads the result by its own. Padding holds zeros.
-  [[gnu::noinline]] Result<void> bitcast(const reference::Call& call, const DynShape& from, const DynShape& to) {
+  [[gnu::noinline, gnu::cold]] Result<void> bitcast(const reference::Call& call, const DynShape& from,
+                                                    const DynShape& to) {
     if (!reference::has_elements(call.results)) return {};
     const DynShape shapes[] = {from.with_layout(from.layout()), to.with_layout(to.layout())};
     Index size = 0;
@@ -57918,7 +57933,7 @@ class ConstantReader {
       if (!in_.raw_string(digits)) return false;
       digits.remove_prefix(digits.starts_with("0x") ? 2 : 0);
       const bool has_one_for_all =
-          static_cast<std::int64_t>(digits.size()) == 2 * byte_width(type_) && !is_packed(1, shape);
+          static_cast<std::int64_t>(digits.size()) == std::int64_t{2} * byte_width(type_) && !is_packed(1, shape);
       if (!bytes(digits, has_one_for_all && element_count(shape) != 1 ? DynShape(type_) : shape, value)) return false;
     } else if (in_.peek() == '[' || (in_.peek() == '>' && element_count(shape) == 0)) {
       // Each element takes a character or more, so the text bounds what is allocated.
@@ -59798,6 +59813,7 @@ class CustomCallSite : public Site {
 
   /// Drops the first `count` operands, and gives the numbers of the first `wanted`.
   bool take_options(Index count, Index wanted, Dims& options) {
+    options = {};
     for (Index i = 0; i < wanted; ++i) {
       Dims number;
       if (!numbers_of(operands_[i], number)) return false;
@@ -59812,7 +59828,7 @@ class CustomCallSite : public Site {
     Dims codes{options_["side"] != 'R', options_["uplo"] != 'U', 0, options_["diag"] == 'U'};
     if (options_["trans_x"] == 'T' || options_["trans_x"] == 'C') codes[2] = options_["trans_x"] == 'T' ? 1 : 2;
     if (is_older_call()) {
-      if (!has_operands(10) || !take_options(7, 4, codes = {})) return false;
+      if (!has_operands(10) || !take_options(7, 4, codes)) return false;
       operands_ = recording::permute(operands_, {1, 2, 0});
     }
     if (operands_.size() != 3 && !has_operands(2)) return false;
@@ -59845,7 +59861,7 @@ class CustomCallSite : public Site {
 
   bool cholesky() {
     Dims is_lower{options_["uplo"] != 'U'};
-    if (is_older_call() && !(has_operands(4) && take_options(3, 1, is_lower = {}))) return false;
+    if (is_older_call() && !(has_operands(4) && take_options(3, 1, is_lower))) return false;
     if (!has_operands(1)) return false;
     const Cholesky factored(value(0), is_lower[0] != 0);
     if (!recorder_.ok()) return true;
@@ -60396,7 +60412,7 @@ class ModuleRecorder {
 
   bool function(const Block& block, Span<const DynShape> shapes, Span<const Item> arguments, Recorded& result) {
     if (!fits(block, shapes) || !enter(block)) return false;
-    recorder_.open(block.name);
+    recorder_.open(block.name, shapes.size() + block.statements.size());
     Values values;
     values.resize(block.value_count);
     for (Index i = 0; i < shapes.size(); ++i) {
