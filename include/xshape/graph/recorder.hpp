@@ -178,10 +178,22 @@ class Recorder final : public Counted {
     scopes_.pop_back();
     if (!ok()) return {};
     scope.function.root = root;
-    if (const auto finished = verifier_.finish(scope.function); !finished) return {fail(finished.error())};
-    effects_.push_back(has_effect(scope.function, effects_));
-    module.functions.push_back(detail::move(scope.function));
-    return {module.functions.size() - 1, scope.captured};
+    return {finish(detail::move(scope.function)), scope.captured};
+  }
+
+  /// Takes in the functions and constants that another recorder made, and gives the number of their entry.
+  [[gnu::cold]] std::int64_t adopt(Module other) {
+    const std::int64_t first_function = module.functions.size(), first_constant = module.constants.size();
+    module.brought.add(other.brought);
+    module.constants.append(other.constants);
+    for (Function& function : other.functions) {
+      for (Instruction& instruction : function.instructions) {
+        for (std::int64_t& callee : instruction.callees) callee += first_function;
+        if (instruction.opcode == Opcode::constant && instruction.number >= 0) instruction.number += first_constant;
+      }
+      if (finish(detail::move(function)) == no_id) return no_id;
+    }
+    return first_function + other.entry;
   }
 
   /// For each finished function, whether it can call the user.
@@ -211,6 +223,13 @@ class Recorder final : public Counted {
     Dims stand_ins{};  // the parameter for each
     Id token = no_id;
   };
+
+  [[gnu::cold]] std::int64_t finish(Function function) {
+    if (const auto finished = verifier_.finish(function); !finished) return fail(finished.error());
+    effects_.push_back(has_effect(function, effects_));
+    module.functions.push_back(detail::move(function));
+    return module.functions.size() - 1;
+  }
 
   static Id append(Scope& scope, Instruction instruction) {
     scope.function.instructions.push_back(detail::move(instruction));

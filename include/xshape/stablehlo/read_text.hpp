@@ -41,9 +41,9 @@ template <class V>
 Id expand(Recorder& recorder, const Instruction& call) {
   const Vector<DynShape> shapes = recorder.shapes(call.operands);
   if (has_unbounded_sizes(DynShape::tuple(shapes))) return recorder.add(call);
-  const Result<Computation> sized = recorded<V>(static_cast<const Tree&>(*call.unsized), shapes, true);
+  Result<Computation> sized = recorded<V>(static_cast<const Tree&>(*call.unsized), shapes, true);
   if (!sized) return recorder.fail(sized.error());
-  return recorder.add(Opcode::call, call.operands, {}, {replayed(recorder, *sized, shapes).function});
+  return recorder.add(Opcode::call, call.operands, {}, {recorder.adopt(detail::move(*sized).module())});
 }
 
 /// One instruction that waits for the sizes.
