@@ -47,21 +47,18 @@ struct Chain {
                                          std::int64_t columns) {
     using V = simd::Vec<Isa, T>;
     constexpr std::int64_t lanes = V::lanes;
-    constexpr bool is_last_resort = Isa::id == InstructionSet::sse2;  // and so better small
     static_assert(8 * lanes <= longest_strip);
     for (std::int64_t row = 0; row < rows; ++row) {
       V total = nothing<V>();
       const Link* last = links;
       std::int64_t at = 0;
-      if constexpr (!is_last_resort) {
+      if constexpr (Isa::id != InstructionSet::sse2) {  // SSE2 is only a last resort, and better small.
         for (; columns - at >= 8 * lanes; at += 8 * lanes)
           last = Machine<V, 8>(addresses, row, at, 8 * lanes).run(links, total);
       }
-      for (; columns - at > (is_last_resort ? 0 : lanes); at += 4 * lanes)
+      for (; columns - at > lanes; at += 4 * lanes)
         last = Machine<V, 4>(addresses, row, at, columns - at).run(links, total);
-      if constexpr (!is_last_resort) {
-        if (at < columns) last = Machine<V, 1>(addresses, row, at, columns - at).run(links, total);
-      }
+      if (at < columns) last = Machine<V, 1>(addresses, row, at, columns - at).run(links, total);
       if (last->action == Link::sum) static_cast<T*>(addresses[last->slot])[row] = simd::sum(total);
     }
   }
