@@ -32889,21 +32889,18 @@ struct Chain {
                                          std::int64_t columns) {
     using V = simd::Vec<Isa, T>;
     constexpr std::int64_t lanes = V::lanes;
-    constexpr bool is_last_resort = Isa::id == InstructionSet::sse2;  // and so better small
     static_assert(8 * lanes <= longest_strip);
     for (std::int64_t row = 0; row < rows; ++row) {
       V total = nothing<V>();
       const Link* last = links;
       std::int64_t at = 0;
-      if constexpr (!is_last_resort) {
+      if constexpr (Isa::id != InstructionSet::sse2) {  // SSE2 is only a last resort, and better small.
         for (; columns - at >= 8 * lanes; at += 8 * lanes)
           last = Machine<V, 8>(addresses, row, at, 8 * lanes).run(links, total);
       }
-      for (; columns - at > (is_last_resort ? 0 : lanes); at += 4 * lanes)
+      for (; columns - at > lanes; at += 4 * lanes)
         last = Machine<V, 4>(addresses, row, at, columns - at).run(links, total);
-      if constexpr (!is_last_resort) {
-        if (at < columns) last = Machine<V, 1>(addresses, row, at, columns - at).run(links, total);
-      }
+      if (at < columns) last = Machine<V, 1>(addresses, row, at, columns - at).run(links, total);
       if (last->action == Link::sum) static_cast<T*>(addresses[last->slot])[row] = simd::sum(total);
     }
   }
@@ -42164,10 +42161,22 @@ class Recorder final : public Counted {
     scopes_.pop_back();
     if (!ok()) return {};
     scope.function.root = root;
-    if (const auto finished = verifier_.finish(scope.function); !finished) return {fail(finished.error())};
-    effects_.push_back(has_effect(scope.function, effects_));
-    module.functions.push_back(detail::move(scope.function));
-    return {module.functions.size() - 1, scope.captured};
+    return {finish(detail::move(scope.function)), scope.captured};
+  }
+
+  /// Takes in the functions and constants that another recorder made, and gives the number of their entry.
+  [[gnu::cold]] std::int64_t adopt(Module other) {
+    const std::int64_t first_function = module.functions.size(), first_constant = module.constants.size();
+    module.brought.add(other.brought);
+    module.constants.append(other.constants);
+    for (Function& function : other.functions) {
+      for (Instruction& instruction : function.instructions) {
+        for (std::int64_t& callee : instruction.callees) callee += first_function;
+        if (instruction.opcode == Opcode::constant && instruction.number >= 0) instruction.number += first_constant;
+      }
+      if (finish(detail::move(function)) == no_id) return no_id;
+    }
+    return first_function + other.entry;
   }
 
   /// For each finished function, whether it can call the user.
@@ -42197,6 +42206,13 @@ class Recorder final : public Counted {
     Dims stand_ins{};  // the parameter for each
     Id token = no_id;
   };
+
+  [[gnu::cold]] std::int64_t finish(Function function) {
+    if (const auto finished = verifier_.finish(function); !finished) return fail(finished.error());
+    effects_.push_back(has_effect(function, effects_));
+    module.functions.push_back(detail::move(function));
+    return module.functions.size() - 1;
+  }
 
   static Id append(Scope& scope, Instruction instruction) {
     scope.function.instructions.push_back(detail::move(instruction));
@@ -60597,9 +60613,9 @@ template <class V>
 Id expand(Recorder& recorder, const Instruction& call) {
   const Vector<DynShape> shapes = recorder.shapes(call.operands);
   if (has_unbounded_sizes(DynShape::tuple(shapes))) return recorder.add(call);
-  const Result<Computation> sized = recorded<V>(static_cast<const Tree&>(*call.unsized), shapes, true);
+  Result<Computation> sized = recorded<V>(static_cast<const Tree&>(*call.unsized), shapes, true);
   if (!sized) return recorder.fail(sized.error());
-  return recorder.add(Opcode::call, call.operands, {}, {replayed(recorder, *sized, shapes).function});
+  return recorder.add(Opcode::call, call.operands, {}, {recorder.adopt(detail::move(*sized).module())});
 }
 
 /// One instruction that waits for the sizes.
