@@ -75,15 +75,18 @@ constexpr void store_float(ElementType type, std::byte* at, double value) {
 }
 
 /// Rounds towards zero and saturates. NaN gives 0.
-constexpr std::uint64_t saturated(ElementType integer_type, double value) {
+template <class Real>
+constexpr std::uint64_t saturated(ElementType integer_type, Real value) {
   const bool is_signed = is_signed_integer(integer_type);
   const std::uint64_t largest = low_bits(bit_width(integer_type) - (is_signed ? 1 : 0));
-  const double limit = 2 * static_cast<double>((largest >> 1) + 1);  // largest + 1, exactly
+  const Real limit = 2 * static_cast<Real>((largest >> 1) + 1);  // largest + 1, exactly
   if (value != value) return 0;
   if (value >= limit) return largest;
-  if (value >= 0) return static_cast<std::uint64_t>(value);
-  if (!is_signed) return 0;
-  return value <= -limit ? ~largest : static_cast<std::uint64_t>(static_cast<std::int64_t>(value));
+  if (value <= (is_signed ? -limit : 0)) return is_signed ? ~largest : 0;
+  // A small processor converts to 64 bits by way of doubles.
+  if (largest <= INT32_MAX) return static_cast<std::uint64_t>(static_cast<std::int32_t>(value));
+  if (largest <= UINT32_MAX) return static_cast<std::uint32_t>(value);
+  return value >= 0 ? static_cast<std::uint64_t>(value) : static_cast<std::uint64_t>(static_cast<std::int64_t>(value));
 }
 
 /// The double to round to `float_type`, so that a 64-bit integer is rounded only once.

@@ -9,44 +9,52 @@
 
 namespace xshape::detail::reference {
 
-inline double transcendental(Opcode opcode, double x) {
-  switch (opcode) {
-    case Opcode::acos: return __builtin_acos(x);
-    case Opcode::acosh: return __builtin_acosh(x);
-    case Opcode::asin: return __builtin_asin(x);
-    case Opcode::asinh: return __builtin_asinh(x);
-    case Opcode::atan: return __builtin_atan(x);
-    case Opcode::atanh: return __builtin_atanh(x);
-    case Opcode::cbrt: return __builtin_cbrt(x);
-    case Opcode::cosh: return __builtin_cosh(x);
-    case Opcode::cosine: return __builtin_cos(x);
-    case Opcode::erf: return __builtin_erf(x);
-    case Opcode::exp2: return __builtin_exp2(x);
-    case Opcode::exponential: return __builtin_exp(x);
-    case Opcode::exponential_minus_one: return __builtin_expm1(x);
-    case Opcode::log: return __builtin_log(x);
-    case Opcode::log2: return __builtin_log2(x);
-    case Opcode::log_plus_one: return __builtin_log1p(x);
-    case Opcode::logistic: return x < -40 ? __builtin_exp(x) : 1 / (1 + __builtin_exp(-x));
-    case Opcode::sine: return __builtin_sin(x);
-    case Opcode::sinh: return __builtin_sinh(x);
-    case Opcode::tan: return __builtin_tan(x);
-    default: return __builtin_tanh(x);
+// The C library's function for a T.
+#define XSHAPE_C(name, x) \
+  (sizeof(T) == 4 ? static_cast<T>(__builtin_##name##f(static_cast<float>(x))) : static_cast<T>(__builtin_##name(x)))
+
+/// An `opcode` that is a type lets the compiler drop the other cases.
+template <real_number T>
+T transcendental(auto opcode, T x) {
+  switch (Opcode{opcode}) {
+    case Opcode::acos: return XSHAPE_C(acos, x);
+    case Opcode::acosh: return XSHAPE_C(acosh, x);
+    case Opcode::asin: return XSHAPE_C(asin, x);
+    case Opcode::asinh: return XSHAPE_C(asinh, x);
+    case Opcode::atan: return XSHAPE_C(atan, x);
+    case Opcode::atanh: return XSHAPE_C(atanh, x);
+    case Opcode::cbrt: return XSHAPE_C(cbrt, x);
+    case Opcode::cosh: return XSHAPE_C(cosh, x);
+    case Opcode::cosine: return XSHAPE_C(cos, x);
+    case Opcode::erf: return XSHAPE_C(erf, x);
+    case Opcode::exp2: return XSHAPE_C(exp2, x);
+    case Opcode::exponential: return XSHAPE_C(exp, x);
+    case Opcode::exponential_minus_one: return XSHAPE_C(expm1, x);
+    case Opcode::log: return XSHAPE_C(log, x);
+    case Opcode::log2: return XSHAPE_C(log2, x);
+    case Opcode::log_plus_one: return XSHAPE_C(log1p, x);
+    case Opcode::logistic: return x < -40 ? XSHAPE_C(exp, x) : 1 / (1 + XSHAPE_C(exp, -x));
+    case Opcode::sine: return XSHAPE_C(sin, x);
+    case Opcode::sinh: return XSHAPE_C(sinh, x);
+    case Opcode::tan: return XSHAPE_C(tan, x);
+    default: return XSHAPE_C(tanh, x);
   }
 }
+#undef XSHAPE_C
 
-constexpr double float_unary(Opcode opcode, double x) {
-  switch (opcode) {
+template <real_number T>
+constexpr T float_unary(auto opcode, T x) {
+  switch (Opcode{opcode}) {
     case Opcode::abs: return magnitude(x);
-    case Opcode::ceil: return rounded(x, [x](double fraction, bool) { return fraction > 0 && x > 0; });
-    case Opcode::floor: return rounded(x, [x](double fraction, bool) { return fraction > 0 && x < 0; });
+    case Opcode::ceil: return rounded(x, [x](T fraction, bool) { return fraction > 0 && x > 0; });
+    case Opcode::floor: return rounded(x, [x](T fraction, bool) { return fraction > 0 && x < 0; });
     case Opcode::imag: return 0;
     case Opcode::is_finite: return is_finite(x) ? 1 : 0;
     case Opcode::negate: return -x;
     case Opcode::real: return x;
-    case Opcode::round_nearest_afz: return rounded(x, [](double fraction, bool) { return fraction >= 0.5; });
+    case Opcode::round_nearest_afz: return rounded(x, [](T fraction, bool) { return fraction >= T{0.5}; });
     case Opcode::round_nearest_even:
-      return rounded(x, [](double fraction, bool is_odd) { return fraction > 0.5 || (fraction == 0.5 && is_odd); });
+      return rounded(x, [](T fraction, bool is_odd) { return fraction > T{0.5} || (fraction == T{0.5} && is_odd); });
     case Opcode::rsqrt: return quotient(1, square_root(x));
     case Opcode::sign: return x == 0 || is_nan(x) ? x : with_sign_of(1, x);
     case Opcode::sqrt: return square_root(x);

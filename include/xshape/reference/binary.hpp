@@ -74,7 +74,7 @@ constexpr T float_binary(auto opcode, T a, T b) {
     case Opcode::atan2:
       if constexpr (is_float) return __builtin_atan2f(a, b);
       return static_cast<T>(__builtin_atan2(a, b));
-    case Opcode::divide: return __builtin_is_constant_evaluated() ? static_cast<T>(quotient(a, b)) : a / b;
+    case Opcode::divide: return quotient(a, b);
     case Opcode::maximum:
     case Opcode::minimum:
       if (a != a || b != b) return a != a ? a : b;
@@ -83,7 +83,7 @@ constexpr T float_binary(auto opcode, T a, T b) {
     case Opcode::power:
       if constexpr (is_float) return __builtin_powf(a, b);
       return static_cast<T>(__builtin_pow(a, b));
-    case Opcode::remainder: return static_cast<T>(truncated_remainder(a, b));
+    case Opcode::remainder: return truncated_remainder(a, b);
     default: return a - b;
   }
 }

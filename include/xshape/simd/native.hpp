@@ -15,6 +15,18 @@
 
 namespace xshape::detail::simd {
 
+/// Microcontrollers have neither, and the compiler would emulate them.
+#if defined(__arm__) && !(defined(__ARM_FP) && (__ARM_FP & 8)) || defined(__riscv) && !defined(__riscv_d)
+inline constexpr bool has_doubles = false;
+#else
+inline constexpr bool has_doubles = true;
+#endif
+#if defined(__arm__) && !defined(__ARM_NEON) || defined(__riscv) && !defined(__riscv_vector)
+inline constexpr bool has_vectors = false;
+#else
+inline constexpr bool has_vectors = true;
+#endif
+
 /// The set that every processor of this architecture has.
 template <class Flags>
 #if defined(__x86_64__)

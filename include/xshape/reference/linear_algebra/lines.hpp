@@ -43,8 +43,12 @@ constexpr T over(T a, T b) {
 
 /// What LAPACK chooses pivots by.
 template <class T>
-constexpr double size_of(T x) {
-  return is_real<T> ? magnitude(parts(x).real) : magnitude(parts(x).real) + magnitude(parts(x).imag);
+constexpr Real<T> size_of(T x) {
+  if constexpr (is_real<T>) {
+    return magnitude(x);
+  } else {
+    return magnitude(x.real) + magnitude(x.imag);
+  }
 }
 
 /// Rows that are each contiguous.
@@ -107,10 +111,12 @@ struct PlainLines {
   }
 
   static void divide(T* x, T divisor, Columns columns) {
-    if (!is_real<T> && size_of(divisor) > 0x1p-500 && size_of(divisor) < 0x1p500) {  // which has a reciprocal
-      const T reciprocal = over(from_real<T>(1), divisor);
-      for (Index j = columns.begin; j < columns.end; ++j) x[j] = x[j] * reciprocal;
-      return;
+    if constexpr (!is_real<T>) {
+      if (size_of(divisor) > 0x1p-500 && size_of(divisor) < 0x1p500) {  // which has a reciprocal
+        const T reciprocal = over(from_real<T>(1), divisor);
+        for (Index j = columns.begin; j < columns.end; ++j) x[j] = x[j] * reciprocal;
+        return;
+      }
     }
     for (Index j = columns.begin; j < columns.end; ++j) x[j] = over(x[j], divisor);
   }
@@ -118,9 +124,9 @@ struct PlainLines {
   /// Of the first element with the largest `size_of`, above which a NaN ranks. There is at least one.
   static Index position_of_largest(const T* x, Columns columns) {
     Index best = columns.begin;
-    std::uint64_t most = 0;
+    SignedBits<Real<T>> most = 0;
     for (Index j = columns.begin; j < columns.end; ++j) {
-      const std::uint64_t bits = bits_of(size_of(x[j]));
+      const auto bits = total_order_key(size_of(x[j]));
       best = bits > most ? j : best;
       most = bits > most ? bits : most;
     }
@@ -150,7 +156,7 @@ struct PlainLines {
 };
 
 template <class Lines>
-double largest_size(const Lines& lines, const typename Lines::T* x, Columns columns) {
+Real<typename Lines::T> largest_size(const Lines& lines, const typename Lines::T* x, Columns columns) {
   return columns.begin == columns.end ? 0 : size_of(x[lines.position_of_largest(x, columns)]);
 }
 

@@ -106,7 +106,7 @@ class Workspace {
   T* vector(Index i) const { return rows_at(room.vectors, larger(problem.rows, problem.columns))[i]; }
 
   /// Fills `a`, and gives the size of its largest element.
-  double load(const T* from) const {
+  Real<T> load(const T* from) const {
     fill_rows(from, n);
     return largest_size(lines, a.data, {0, m * a.step});
   }

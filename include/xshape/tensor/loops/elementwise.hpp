@@ -65,27 +65,31 @@ struct OnPieces {  // NOLINT(*-crtp-*): it has only static members
   }
 };
 
+/// The C library takes longer for one element than a whole register does.
+using SlowAlone = kernels::Opcodes<Opcode::tanh, Opcode::erf, Opcode::exponential_minus_one>;
+
 /// A unary or a binary op.
 template <Opcode opcode, class T, class Value = T>
 struct Arithmetic : OnPieces<Arithmetic<opcode, T, Value>, Value, T> {
   static constexpr bool has_registers(int) {
     using namespace kernels;
     if (std::is_floating_point_v<T>)
-      return ChainOpcodes::contains(opcode) || FloatOpcodes::contains(opcode) || opcode == Opcode::is_finite;
+      return ChainOpcodes::contains(opcode) || FloatOpcodes::contains(opcode) || opcode == Opcode::is_finite ||
+             opcode == Opcode::atan2;
     return WrappingOpcodes::contains(opcode) || OrderOpcodes::contains(opcode) ||
            Opcodes<Opcode::abs, Opcode::bit_not, Opcode::negate>::contains(opcode);
   }
 
   static constexpr Traits traits =
-      Traits::of<Value>() + Traits{.widest = kernels::ShiftOpcodes::contains(opcode) ? 4 : 0,
-                                   .is_costly = kernels::FloatOpcodes::contains(opcode) || !has_registers(0),
-                                   .has_scalar_op = !has_registers(0)};
+      Traits::of<Value>() +
+      Traits{.widest = kernels::ShiftOpcodes::contains(opcode) ? 4 : 0,
+             .is_costly = kernels::FloatOpcodes::contains(opcode) || opcode == Opcode::atan2 || !has_registers(0),
+             .has_scalar_op = !has_registers(0),
+             .is_slow_alone = SlowAlone::contains(opcode)};
 
   [[gnu::always_inline]] static constexpr Value of_elements(T a) {
-    if constexpr (std::is_floating_point_v<T> && opcode == Opcode::negate) {
-      return -a;
-    } else if constexpr (std::is_floating_point_v<T>) {
-      return static_cast<Value>(reference::float_unary(opcode, a));
+    if constexpr (std::is_floating_point_v<T>) {
+      return static_cast<Value>(reference::float_unary(std::integral_constant<Opcode, opcode>{}, a));
     } else {
       const Number number{info(element_type_of<T>).kind, static_cast<std::uint64_t>(+a)};
       return static_cast<Value>(reference::integer_unary(opcode, 8 * sizeof(T), number));

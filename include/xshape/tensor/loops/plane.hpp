@@ -304,7 +304,10 @@ struct Small {
   [[gnu::always_inline]] static constexpr void run(const typename Kernel::Plane& plane, Index rows, auto... arguments) {
     constexpr Traits traits = Kernel::Plane::traits;
     using T = std::conditional_t<traits.widest == 8, f64, f32>;
-    if constexpr (traits.types == Traits::of<T>().types && !traits.has_scalar_op && room > 0) {
+    // Two floats take longer to get into a register and out again than to compute apart.
+    constexpr int most_apart = traits.is_costly || sizeof(T) == 8 ? 1 : 2;
+    constexpr bool fills_lanes = simd::has_vectors && room > (traits.is_slow_alone ? 0 : most_apart);
+    if constexpr (traits.types == Traits::of<T>().types && !traits.has_scalar_op && fills_lanes) {
       using Cut = IntoKnownPieces<T, length, traits.is_costly ? 2 * room - 1 : room, traits.is_costly>;
       if (!__builtin_is_constant_evaluated()) return Kernel::template by<Cut>(plane, rows, length, arguments...);
     }

@@ -42,8 +42,13 @@ struct Numbers {
 
 struct Traits {
   friend constexpr Traits operator+(const Traits& a, const Traits& b) {
-    return {a.nodes + b.nodes, a.folds + b.folds,          a.widest > b.widest ? a.widest : b.widest,
-            a.types | b.types, a.is_costly || b.is_costly, a.has_scalar_op || b.has_scalar_op};
+    return {a.nodes + b.nodes,
+            a.folds + b.folds,
+            a.widest > b.widest ? a.widest : b.widest,
+            a.types | b.types,
+            a.is_costly || b.is_costly,
+            a.has_scalar_op || b.has_scalar_op,
+            a.is_slow_alone || b.is_slow_alone};
   }
 
   template <class T>
@@ -57,6 +62,7 @@ struct Traits {
   unsigned types = 0;          // a bit for each element type
   bool is_costly = false;      // some op takes many cycles
   bool has_scalar_op = false;  // some op goes an element at a time
+  bool is_slow_alone = false;  // some op takes a register even for one element
 };
 
 /// The element types that loops take.

@@ -1,4 +1,5 @@
-// Factors and linear systems of small static matrices, computed in double precision as the evaluator does.
+// Factors and linear systems of small static matrices, computed in double precision as the evaluator does, where the
+// processor has that.
 #pragma once
 
 #include <type_traits>
@@ -10,6 +11,9 @@
 
 namespace xshape::detail::inlined {
 
+template <class T>
+using Wide = std::conditional_t<simd::has_doubles, double, T>;
+
 /// Row by row, in the pieces that the rows are later read in.
 template <Index rows, Index columns, class To, class From>
 [[gnu::always_inline]] constexpr void convert_rows(To* to, const From* from) {
@@ -20,9 +24,9 @@ template <Index rows, Index columns, class To, class From>
   }
 }
 
-template <Index width>
-[[gnu::always_inline]] constexpr void swap_rows(double* rows, Index i, Index k) {
-  for_each_part<double, width>([=]<class P>(P, Index at) __attribute__((always_inline)) {
+template <Index width, class W>
+[[gnu::always_inline]] constexpr void swap_rows(W* rows, Index i, Index k) {
+  for_each_part<W, width>([=]<class P>(P, Index at) __attribute__((always_inline)) {
     const auto kept = P::load(rows + i * width + at);
     P::store(rows + i * width + at, P::load(rows + k * width + at));
     P::store(rows + k * width + at, kept);
@@ -30,25 +34,24 @@ template <Index width>
 }
 
 /// Takes `factor` times row k from row i.
-template <Index width>
-[[gnu::always_inline]] constexpr void subtract_row(double* rows, Index i, Index k, double factor) {
-  for_each_part<double, width>([=]<class P>(P, Index at) __attribute__((always_inline)) {
+template <Index width, class W>
+[[gnu::always_inline]] constexpr void subtract_row(W* rows, Index i, Index k, W factor) {
+  for_each_part<W, width>([=]<class P>(P, Index at) __attribute__((always_inline)) {
     P::store(rows + i * width + at, P::load(rows + i * width + at) - factor * P::load(rows + k * width + at));
   });
 }
 
 /// Solves a x = b, where `x` holds b at first. `a` is triangular, and its element (i, k) is at i * down + k * across.
-template <Index n, Index columns, Index down, Index across, bool is_lower, bool is_unit, class T>
-constexpr void substitute(double* __restrict x, const T* a) {
+template <Index n, Index columns, Index down, Index across, bool is_lower, bool is_unit, class W, class T>
+constexpr void substitute(W* __restrict x, const T* a) {
   const auto row = [](Index step) { return is_lower ? step : n - 1 - step; };
 #pragma GCC unroll 4
   for (Index step = 0; step < n; ++step) {
     const Index i = row(step);
-    for_each_part<double, columns>([&]<class P>(P, Index at) __attribute__((always_inline)) {
+    for_each_part<W, columns>([&]<class P>(P, Index at) __attribute__((always_inline)) {
       auto rest = P::load(x + i * columns + at);
-      for (Index k = 0; k < step; ++k)
-        rest -= double{a[i * down + row(k) * across]} * P::load(x + row(k) * columns + at);
-      const double diagonal = is_unit ? 1 : a[i * (down + across)];
+      for (Index k = 0; k < step; ++k) rest -= W{a[i * down + row(k) * across]} * P::load(x + row(k) * columns + at);
+      const W diagonal = is_unit ? 1 : a[i * (down + across)];
       if constexpr (P::width == 1) {
         x[i * columns + at] = reference::binary_of<Opcode::divide>(rest, diagonal);
       } else {
@@ -60,14 +63,14 @@ constexpr void substitute(double* __restrict x, const T* a) {
 
 /// Gaussian elimination with partial pivoting, of `a` and of any right-hand side. Gives the determinant of the
 /// exchanges.
-template <Index n, Index columns>
-constexpr double eliminate(double* __restrict a, auto*... b) {
-  double sign = 1;
+template <Index n, Index columns, class W>
+constexpr W eliminate(W* __restrict a, auto*... b) {
+  W sign = 1;
   for (Index k = 0; k + 1 < n; ++k) {
     Index best = k;
-    double largest = reference::magnitude(a[k * n + k]);
+    W largest = reference::magnitude(a[k * n + k]);
     for (Index i = k + 1; i < n; ++i) {
-      const double size = reference::magnitude(a[i * n + k]);
+      const W size = reference::magnitude(a[i * n + k]);
       best = size > largest ? i : best;
       largest = size > largest ? size : largest;
     }
@@ -76,9 +79,9 @@ constexpr double eliminate(double* __restrict a, auto*... b) {
       swap_rows<n>(a, best, k);
       (swap_rows<columns>(b, best, k), ...);
     }
-    const double divisor = largest == 0 ? 1 : a[k * n + k];
+    const W divisor = largest == 0 ? 1 : a[k * n + k];
     for (Index i = k + 1; i < n; ++i) {
-      const double factor = a[i * n + k] / divisor;
+      const W factor = a[i * n + k] / divisor;
       subtract_row<n>(a, i, k, factor);
       (subtract_row<columns>(b, i, k, factor), ...);
     }
@@ -112,12 +115,12 @@ struct CholeskyFactor {
   template <Index n, Index, class T>
   static constexpr void one(T* __restrict out, const T* a) {
     const auto place = [](Index i, Index j) { return is_lower ? i * n + j : j * n + i; };
-    double factor[n][n];
+    Wide<T> factor[n][n];
 #pragma GCC unroll 4
     for (Index j = 0; j < n; ++j) {
-      double pivot = 0;
+      Wide<T> pivot = 0;
       for (Index i = j; i < n; ++i) {
-        double rest = a[place(i, j)];
+        Wide<T> rest = a[place(i, j)];
         for (Index k = 0; k < j; ++k) rest -= factor[i][k] * factor[j][k];
         if (i == j && !(rest > 0)) {
           for (Index at = 0; at < n * n; ++at) out[at] = static_cast<T>(reference::not_a_number);
@@ -135,7 +138,7 @@ template <bool is_lower, bool is_transposed, bool is_unit>
 struct Substitution {
   template <Index n, Index columns, class T>
   static constexpr void one(T* __restrict out, const T* a, const T* b) {
-    double x[n * columns];
+    Wide<T> x[n * columns];
     convert_rows<n, columns>(+x, b);
     substitute<n, columns, is_transposed ? 1 : n, is_transposed ? n : 1, is_lower != is_transposed, is_unit>(x, a);
     convert_rows<n, columns>(out, +x);
@@ -145,8 +148,8 @@ struct Substitution {
 struct Elimination {
   template <Index n, Index columns, class T>
   static constexpr void one(T* __restrict out, const T* a, const T* b) {
-    double rows[n * n];
-    double x[n * columns];
+    Wide<T> rows[n * n];
+    Wide<T> x[n * columns];
     convert_rows<n, n>(+rows, a);
     convert_rows<n, columns>(+x, b);
     eliminate<n, columns>(rows, +x);
@@ -191,11 +194,11 @@ struct Determinant : FromCofactors<Determinant> {
 
   template <Index n, class T>
   [[gnu::noinline]] static constexpr void by_pivots(T* __restrict out, const T* a) {
-    double rows[n * n];
+    Wide<T> rows[n * n];
     convert_rows<n, n>(+rows, a);
-    const double sign = eliminate<n, 0>(rows);
+    const Wide<T> sign = eliminate<n, 0>(rows);
     const auto pivot = [&](Index i) { return rows[i * n + i]; };
-    *out = static_cast<T>(sign * reference::factor::balanced_product<double>(n, pivot));
+    *out = static_cast<T>(sign * reference::factor::balanced_product<Wide<T>>(n, pivot));
   }
 };
 
