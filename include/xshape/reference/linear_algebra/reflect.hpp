@@ -85,6 +85,8 @@ class Reflection : public Workspace<Lines> {
 
   /// The first columns of the product.
   void orthogonal_factor(const T* reflectors, const T* tau, T* out) const {
+    if constexpr (Lines::block > 1)
+      if (n <= panel_width / 2) return thin_orthogonal_factor(reflectors, tau, out);
     set_identity(a, m);
     apply({{reflectors, n, 1}, tau, m}, 0, Base::problem.length, a, {0, n}, false, true);
     Base::store(a, m, n, out);
@@ -97,6 +99,26 @@ class Reflection : public Workspace<Lines> {
   }
 
  private:
+  /// Rows this short would be mostly padding, so each column is a row of the panel. It holds its reflector at first.
+  void thin_orthogonal_factor(const T* reflectors, const T* tau, T* out) const {
+    const Rows<T> panel = Base::rows_at(room.panel, m);
+    T* const weights = Base::vector(0);
+    Base::clear(panel.data, n * panel.step);
+    for (Index j = n - 1; j >= 0; --j) {
+      panel[j][j] = from_real<T>(1);
+      if (j >= Base::problem.length) continue;
+      for (Index i = j + 1; i < m; ++i) panel[j][i] = reflectors[i * n + j];
+      const Index rest = n - j - 1;
+      lines.dots(weights, panel.from(j + 1), rest, panel[j], {j, m});
+      for (Index k = 0; k < rest; ++k) weights[k] = -tau[j] * weights[k];
+      lines.spread(panel.from(j + 1), rest, weights, panel[j], {j, m});
+      for (Index i = j; i < m; ++i) panel[j][i] = -tau[j] * panel[j][i];
+      panel[j][j] = panel[j][j] + from_real<T>(1);
+    }
+    for (Index j = 0; j < n; ++j)
+      for (Index i = 0; i < m; ++i) out[i * n + j] = panel[j][i];
+  }
+
   /// Adds v w to c, where the rows of w follow from v^H c and v^H v one after another.
   void apply_block(const Product& q, Index first, Index count, Rows<T> c, Index width, bool is_adjoint) const {
     const Index height = q.length - first;
