@@ -16,10 +16,11 @@ struct Outline {
 
   constexpr Outline() {
     const typename C::Inputs inputs;
-    for (int i = 0; i <= count; ++i) {
-      const DynShape shape = i < count ? inputs.shapes[i] : DynShape(C::form());
-      views[i] = View::row_major(shape.element_type(), nullptr, shape.sizes());
-    }
+    const auto view_of = [](const DynShape& shape) {
+      return View::row_major(shape.element_type(), nullptr, shape.sizes());
+    };
+    for (int i = 0; i < count; ++i) views[i] = view_of(inputs.shapes[i]);
+    views[count] = view_of(C::form());
     C::Maker::rule().describe(attributes, inputs.shapes);
   }
 
