@@ -290,7 +290,7 @@ struct Backend<Use::tensor> {
 
   template <class C, class... Forms>
   static std::tuple<tensor_t<Forms>...> computed_tuple(Tuple<Forms...>, const auto&... call) {
-    std::tuple<tensor_t<Forms>...> results{tensor_t<Forms>(Blank{})...};
+    std::tuple<tensor_t<Forms>...> results{(void(Forms{}), Blank{})...};
     with_members(results, [&](const auto&... each) { compute<C>({View(brief_view(each))...}, call...).value(); });
     return results;
   }

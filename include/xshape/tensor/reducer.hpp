@@ -6,6 +6,17 @@
 
 namespace xshape::detail {
 
+struct Overwrite {
+  constexpr auto operator()(const auto& /*old*/, const auto& update) const { return update; }
+};
+
+namespace qualified {
+
+/// The function of a scatter whose updates replace what is there.
+inline constexpr Overwrite overwrite{};
+
+}  // namespace qualified
+
 /// Opcode::call for a composite.
 template <class C>
 inline constexpr Opcode opcode_in = Opcode::call;
@@ -27,6 +38,20 @@ template <class F>
 inline constexpr Opcode reducer_of<Functions<F>> = opcode_of<F>;
 template <class Select, class F>
 inline constexpr Opcode reducer_of<Functions<Select, F>> = opcode_of<F>;
+
+/// A call's one function.
+template <class C>
+struct FunctionIn;
+template <class Maker, class F, class... Forms, class... Operands>
+struct FunctionIn<Call<Maker, Nest<Applied<F, Forms...>>, Operands...>> {
+  using Type = F;
+};
+template <class C>
+using function_in = typename FunctionIn<C>::Type;
+
+/// A function that its type alone tells, such as a lambda that captures nothing.
+template <class F>
+concept stateless = std::is_empty_v<F> && std::is_default_constructible_v<F>;
 
 /// That of a reduction of one array.
 template <class C>

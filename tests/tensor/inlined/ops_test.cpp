@@ -112,10 +112,39 @@ TEST_CASE("factors and triangular systems") {
 constexpr auto by_first = [](const auto& p, const auto& q, const auto&, const auto&) { return p > q; };
 constexpr auto fused = [](const auto& p, const auto& q) { return p * q + 1; };
 
-TEST_CASE("ops that the evaluator runs") {
-  CHECK_SMALL((sample<3, 4>(), Tensor<s32, 3>::from({2, 0, 2})), xs::sort<1>(a, xs::iota<1>(a), by_first),
-              xs::topk<2>(a), xs::map(a, a, fused), xs::reduce<0>(a, 1, fused),
+constexpr auto both_folds = [](const auto& sum, const auto& count, const auto& x, const auto& n) {
+  return xs::tuple(sum / 2 + x, count * 3 + n);
+};
+
+TEST_CASE("ops that call a function") {
+  CHECK_SMALL((sample<3, 4>(), Tensor<s32, 3>::from({2, -1, 2})), xs::sort<1>(a, xs::iota<1>(a), by_first),
+              xs::sort<0>(xs::floor(a), a, by_first), xs::sort<0>(b, xs::lt), xs::reduce<0>(a, 1, fused),
+              xs::reduce<1, 0>(a, xs::convert<s32>(a * 9), 1, 2, both_folds),
               xs::scatter<xs::ScatterDims{{1}, {0}, {0}, 1}>(a, b, a, xs::add),
+              xs::scatter<xs::ScatterDims{{1}, {0}, {1}, 1}>(a, b, xs::block<0, 3, 0, 2>(a), fused),
+              xs::scatter<xs::ScatterDims{{}, {1}, {1}, 1, {0}, {0}}>(a, b, a.template take<1>(0), xs::overwrite));
+}
+
+TEST_CASE("searches, with ties and NaNs") {
+  CHECK_SMALL((xs::floor(sample<3, 5, 4>()), xs::sqrt(sample<3, 5, 4>(1) + 0.5)), xs::argmax<1>(a), xs::argmin<-1>(a),
+              xs::argmax<0>(b), xs::argmin<1>(b), xs::argmin<0>(a > 0), xs::argmax<2>(xs::convert<u8>(a + 2)));
+}
+
+TEST_CASE("a few elements of a large array") {
+  CHECK_SMALL((sample<30'000, 3>(), Tensor<u32, 2>::from({4'000'000'000U, 7})), xs::dynamic_slice<2, 2>(a, b),
+              xs::gather<xs::GatherDims{{1}, {0}, {0}, 1, {1, 3}}>(a, b));
+}
+
+TEST_CASE("functions of one element, which the C library computes") {
+  for (const f32 x : {0.3F, -2.5F, 1e10F, -0.0F, 0x1.fffffep22F})
+    CHECK_SMALL((Tensor<f32>::filled(x), Tensor<f64>::filled(x)), xs::sine(a), xs::cosine(b), xs::exponential(a),
+                xs::log(a), xs::logistic(a), xs::tanh(a), xs::rsqrt(a), xs::floor(a), xs::ceil(a), xs::sign(a),
+                xs::round_nearest_even(a), xs::round_nearest_afz(a), xs::remainder(a, 2), xs::convert<s32>(a),
+                xs::convert<u32>(a), xs::convert<u8>(a), xs::convert<s64>(a), xs::convert<u64>(b));
+}
+
+TEST_CASE("ops that the evaluator runs") {
+  CHECK_SMALL((sample<3, 4>(), Tensor<s32, 3>::from({2, 0, 2})), xs::topk<2>(a), xs::map(a, a, fused),
               xs::select_and_scatter<xs::Window{{1, 4}}>(a, xs::block<0, 3, 0, 1>(a), 0, xs::ge, xs::add),
               xs::fft<xs::FftType::rfft, 4>(a),
               xs::rng_bit_generator<xs::RandomBits{{5}}>(xs::convert<u64>(xs::block<0, 2>(b))));

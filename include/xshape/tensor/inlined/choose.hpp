@@ -7,10 +7,13 @@
 #include <utility>
 
 #include "xshape/tensor/cast.hpp"
+#include "xshape/tensor/inlined/applied.hpp"
+#include "xshape/tensor/inlined/indexing.hpp"
 #include "xshape/tensor/inlined/linear_algebra/factor.hpp"
 #include "xshape/tensor/inlined/linear_algebra/lapack.hpp"
 #include "xshape/tensor/inlined/move.hpp"
 #include "xshape/tensor/inlined/product.hpp"
+#include "xshape/tensor/inlined/search.hpp"
 #include "xshape/tensor/inlined/term.hpp"
 
 namespace xshape::detail::inlined {
@@ -22,8 +25,24 @@ struct NoBody {
 template <class C>
 constexpr auto body_of() {
   using Rule = typename C::Rule;
-  constexpr Opcode opcode = Facts<C>::opcode;
-  if constexpr (loops::is_mapped(opcode) || opcode == Opcode::reduce) {
+  constexpr Opcode opcode = opcode_in<C>;
+  if constexpr (calls_lapack<C>) {
+    return LapackBody<C>{};
+  } else if constexpr (opcode == Opcode::reduce && reducer_in<C> == Opcode::call) {
+    return FoldBody<C>{};
+  } else if constexpr (opcode == Opcode::sort) {
+    return SortBody<C>{};
+  } else if constexpr (count_of<decltype(C::form())> == 0) {
+    return NoBody{};
+  } else if constexpr (opcode == Opcode::scatter) {
+    return ScatterBody<C>{};
+  } else if constexpr (opcode == Opcode::dynamic_slice || opcode == Opcode::dynamic_update_slice) {
+    return PartBody<C>{};
+  } else if constexpr (opcode == Opcode::gather) {
+    return GatherBody<C>{};
+  } else if constexpr (!Facts<C>::fits_ruler()) {
+    return NoBody{};
+  } else if constexpr (loops::is_mapped(opcode) || opcode == Opcode::reduce) {
     return std::conditional_t<loops::has_plain_forms<C>(), TermBody<C>, NoBody>{};
   } else if constexpr (is_moved(opcode)) {
     return MoveBody<C>{};
@@ -31,10 +50,6 @@ constexpr auto body_of() {
     return ReorderBody<C>{};
   } else if constexpr (opcode == Opcode::iota) {
     return IotaBody<C>{};
-  } else if constexpr (opcode == Opcode::dynamic_slice || opcode == Opcode::dynamic_update_slice) {
-    return PartBody<C>{};
-  } else if constexpr (opcode == Opcode::gather) {
-    return GatherBody<C>{};
   } else if constexpr (opcode == Opcode::reduce_window) {
     return WindowBody<C>{};
   } else if constexpr (opcode == Opcode::dot || opcode == Opcode::convolution) {
@@ -51,31 +66,30 @@ constexpr auto body_of() {
     return MatrixBody<C, Inverse>{};
   } else if constexpr (std::is_same_v<Rule, rules::Determinant>) {
     return MatrixBody<C, Determinant>{};
+  } else if constexpr (searches_one_axis<Rule>) {
+    return SearchBody<C>{};
   } else {
     return NoBody{};
   }
 }
 
-template <class Given>
+/// A view is copied unless it is dense, so it must be small. A slice reads its array where that lies.
+template <class C, class Given>
 inline constexpr bool can_be_read =
-    use_of<Given> == Use::scalar || (is_tensor<Given> && count_of<form_t<Given>> <= longest_operand) ||
-    (is_tensor_view<Given> && is_small<form_t<Given>> && count_of<form_t<Given>> <= longest_operand);
+    use_of<Given> == Use::scalar ||
+    (tensor_like<Given> && count_of<form_t<Given>> != 0 &&
+     (is_tensor<Given> || is_small<form_t<Given>> || opcode_in<C> == Opcode::dynamic_slice));
 
 template <class C, class... Operands>
 constexpr bool suits() {
-  if constexpr (C::is_static && (can_be_read<Operands> && ...)) {
-    if constexpr (calls_lapack<C>) {
-      return LapackBody<C>::suits();
-    } else if constexpr (count_of<decltype(C::form())> <= longest_operand) {
-      return decltype(body_of<C>())::suits();
-    }
-  }
+  if constexpr (C::is_static && (can_be_read<C, Operands> && ...)) return decltype(body_of<C>())::suits();
   return false;
 }
 
-template <calls_lapack C, std::size_t... i, class... Operands>
-auto run(std::index_sequence<i...>, const Operands&... operands) {
-  return LapackBody<C>::run(operands...);
+template <class C, std::size_t... i, class... Operands>
+  requires(decltype(body_of<C>())::takes_tensors)
+[[gnu::always_inline]] constexpr auto run(std::index_sequence<i...>, const Operands&... operands) {
+  return decltype(body_of<C>())::of(operands...);
 }
 
 template <class C, std::size_t... i, class... Operands>

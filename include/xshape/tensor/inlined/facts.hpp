@@ -1,7 +1,8 @@
 // What the compiler knows of a call on static tensors.
 //
 // Each family of ops has a body: a struct with `suits()`, and with `run(out, operands...)`, which takes pointers to
-// elements in row-major order. `out` overlaps no operand, and no array is empty.
+// elements in row-major order. `out` overlaps no operand, and no array is empty. A body that has several results, or
+// that reads a view where it lies, sets `takes_tensors`, and has `of(operands...)` in place of `run`.
 #pragma once
 
 #include <cstddef>
@@ -14,11 +15,11 @@
 
 namespace xshape::detail::inlined {
 
-/// The elements of an array, or `longest_operand + 1` if no body takes it.
+/// The elements of an array, or 0 if no body takes it.
 template <class Form>
-inline constexpr Index count_of = longest_operand + 1;
+inline constexpr Index count_of = 0;
 template <class T, Dim... sizes>
-  requires(sizeof...(sizes) <= Dims::inline_capacity && ((sizes.is_static() && sizes.size() > 0) && ...))
+  requires(sizeof...(sizes) <= Dims::inline_capacity && (sizes.is_static() && ...))
 inline constexpr Index count_of<Shape<T, sizes...>> = (Index{1} * ... * sizes.size());
 
 template <class C>
@@ -34,6 +35,10 @@ struct Facts<Call<Maker, Applieds, Operands...>> {
   static constexpr Opcode opcode = opcode_in<C>;
   static constexpr Index count = count_of<decltype(C::form())>;
   static constexpr Index counts[sizeof...(Operands)] = {count_of<form_t<Operands>>...};
+
+  static constexpr bool fits_ruler() {
+    return count <= longest_operand && ((count_of<form_t<Operands>> <= longest_operand) && ...);
+  }
 
   /// Whether the operands from `first` up to `end` have the element type `type`.
   static constexpr bool are_of(ElementType type, std::size_t first = 0, std::size_t end = sizeof...(Operands)) {

@@ -9,11 +9,12 @@
 namespace xshape::detail::inlined {
 
 template <class C>
-concept calls_lapack = requires { C::Rule::call.routine; };
+concept calls_lapack = !is_imported(C::Rule::call.routine);
 
 template <class C>
 struct LapackBody {
   using Problem = reference::factor::Problem;
+  static constexpr bool takes_tensors = true;
 
   static constexpr Problem problem = [] {
     const typename C::Inputs inputs;
@@ -28,7 +29,7 @@ struct LapackBody {
   }
 
   template <class... Operands>
-  static auto run(const Operands&... operands) {
+  static auto of(const Operands&... operands) {
     if constexpr (static_array_shape<decltype(C::form())>) {
       return get<0>(results_of(Tuple<decltype(C::form())>{}, operands...));
     } else {
@@ -40,7 +41,7 @@ struct LapackBody {
   template <class... Forms, class... Operands>
   static std::tuple<tensor_t<Forms>...> results_of(Tuple<Forms...>, const Operands&... operands) {
     using T = native_t<operand_type<C, 0>>;
-    std::tuple<tensor_t<Forms>...> results{tensor_t<Forms>(Blank{})...};
+    std::tuple<tensor_t<Forms>...> results{(void(Forms{}), Blank{})...};
     with_members(results, [&](auto&... each) {
       if constexpr (std::is_floating_point_v<T>) {
         [&](const auto&... dense) {
