@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "xshape/tensor/fuse.hpp"
+#include "xshape/tensor/update.hpp"
 
 namespace xshape {
 namespace detail {
@@ -110,7 +111,7 @@ concept plain_op_call =
     static_array_shape<decltype(F::template Call<Arguments...>::form())>;
 
 template <class F, class... Arguments>
-  requires plain_op_call<F, Arguments...>
+  requires(plain_op_call<F, Arguments...> && !updating_call<F, Arguments...>)
 struct Computing<F, Arguments...> {
   using C = typename F::template Call<Arguments...>::Base;
   using Result = tensor_t<decltype(C::form())>;
@@ -143,6 +144,21 @@ struct Computing<F, Arguments...> {
       return !is_structural<typename F::Rule> && !needs_resolving<C, Arguments...> &&
              F::Rule::opcode != Opcode::set_dimension_size;
     return false;
+  }
+};
+
+template <class F, class Whole, class... Others>
+  requires updating_call<F, Whole, Others...>
+struct Computing<F, Whole, Others...> {
+  using Result = tensor_t<form_t<Whole>>;
+
+  template <class Target>
+  static constexpr void into(Target& target, const F& op, const Whole& whole, const Others&... others) {
+    if constexpr (std::is_same_v<form_t<Target>, form_t<Whole>>) {
+      Updating<F, Whole, Others...>::into(target, whole, others...);
+    } else {
+      store_in(target, op(whole, others...));
+    }
   }
 };
 
@@ -200,6 +216,13 @@ constexpr void compute_into(Target&& target, const Function& function, const Arg
   } else {
     Computing::into(const_cast<Plain&>(target), function, arguments...);
   }
+}
+
+/// So that a generic function may use it: a traced value is replaced.
+template <class Target, class Function, class... Arguments>
+  requires(detail::use_of<Target> > detail::Use::tensor)
+constexpr void compute_into(Target& target, const Function& function, const Arguments&... arguments) {
+  target = function(arguments...);
 }
 
 }  // namespace xshape
