@@ -36,11 +36,14 @@ class Cholesky {
     return compared(corner, Direction::ne, corner);
   }
 
-  /// The order of the first leading minor that is not positive, or 0. Only a failure pays for the search.
+  /// The order of the first leading minor that is not positive, or 0. Only a failure pays for the search, and
+  /// whether the status is 0 can be told without it.
   BareValue status() const {
     using namespace recording;
     const BareValue failures = summed(converted(fails(factor), ElementType::s32), range(0, batch_.size()));
-    return branched(failures, 2, 1, [&](Index branch) { return Values{branch == 0 ? zeros() : first_failure()}; })[0];
+    const BareValue order =
+        branched(failures, 2, 1, [&](Index branch) { return Values{branch == 0 ? zeros() : first_failure()}; })[0];
+    return record(Opcode::select, {fails(factor), record(Opcode::maximum, {order, filled_like(order, 1)}), zeros()});
   }
 
   /// Finds each bit of the largest order whose minor has a factor. The rest of the matrix is made the identity.
@@ -57,7 +60,7 @@ class Cholesky {
       return Values{record(Opcode::select, {minor_fails, found[0], order})};
     };
     const BareValue largest = repeated(recorder_, bits, {zeros()}, try_bit)[0];
-    return record(Opcode::select, {fails(factor), record(Opcode::add, {largest, filled_like(largest, 1)}), zeros()});
+    return record(Opcode::add, {largest, filled_like(largest, 1)});
   }
 
   BareValue a_;
