@@ -23,7 +23,7 @@ unsigned flag_bits() { return simd::build_flag_bits; }
 
 Result<void> run_call(const reference::Call& call) {
   if (kernels::run_at_once<kernels::Reach{}>(call)) return {};
-  return run_reference(reference::evaluator_of(call.opcode), call);
+  return run_reference(reference::any_evaluator_of(call.opcode), call);
 }
 
 Id record_primitive(Recorder& recorder, Instruction& instruction, Span<const Closure> closures) {

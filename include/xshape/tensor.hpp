@@ -11,9 +11,12 @@
 #include "xshape/tensor/compare.hpp"
 #include "xshape/tensor/compute_into.hpp"
 #include "xshape/tensor/laid_out.hpp"
+#include "xshape/tensor/lapack.hpp"
 #include "xshape/tensor/make.hpp"
 #include "xshape/tensor/print.hpp"
 #include "xshape/tensor/temporaries.hpp"
+#include "xshape/tensor/variables.hpp"
+#include "xshape/tensor/with_signature.hpp"
 
 namespace xshape::types {
 

@@ -182,4 +182,22 @@ void on_typed_executables(const Layer& fast, const Tensor<f32, 5, 3>& x, Tensor<
   fast(x, w);
 #endif
 }
+
+constexpr auto negated = xs::with_signature<Tuple<Shape<f32, 3>, Shape<s32>>, Shape<f32, 3>>([](const auto& x, const auto&) { return -x; });
+
+void on_written_source(const Tensor<f32, 3>& x, [[maybe_unused]] const xs::Value<Shape<pred>>& traced) {
+#if MISTAKE == 40  // error: argument 0 is f32[2], but the function takes f32[3]
+  negated(Tensor<f32, 2>(), 1);
+#elif MISTAKE == 41  // error: argument 1 is f64[], but the function takes s32[]
+  negated(x, 0.5);
+#elif MISTAKE == 42  // error: the function takes 2 arguments, but was given 1
+  negated(x);
+#elif MISTAKE == 43  // error: item: a shape or a traced value has no element to steer a loop or a branch of C++; use while_loop or conditional, or parse the module that this source was written from
+  xs::item(traced);
+#elif MISTAKE == 44  // error: lapack: xshape has no routine sgetrf
+  xs::lapack<"sgetrf">(xs::eye<f32, 2>());
+#else
+  negated(x, xs::item(xs::argmax(x)));
+#endif
+}
 // clang-format on

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "xshape/derivative/partials.hpp"
+#include "xshape/graph/value.hpp"
 #include "xshape/tensor.hpp"
 
 namespace xshape::detail {
@@ -20,6 +21,11 @@ concept small_form = inlined::is_small<Form>;
 /// Task has the `count` of directions, and the `detour`. One whose form is not small is always lost.
 template <class Task, class Form>
 struct Dual : indexable::Members<Dual<Task, Form>> {
+  template <data_of<Form> X>
+  constexpr Dual& operator=(const X&) {
+    return *this;
+  }
+
   Detour lost = nullptr;
 };
 
@@ -27,6 +33,11 @@ template <class Task, small_form Form>
 struct Dual<Task, Form> {
   using Array = tensor_t<Form>;
   static constexpr int count = std::is_floating_point_v<typename Array::value_type> ? Task::count : 0;
+
+  template <data_of<Form> X>
+  constexpr Dual& operator=(const X& constant) {
+    return *this = Dual{.value = cast<Form>(constant), .lost = lost};
+  }
 
   // As a tensor's members, which are quicker than the ops.
   constexpr auto operator[](auto index) const { return take<0>(index); }

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "xshape/graph/recorder.hpp"
+#include "xshape/ops/control.hpp"
 #include "xshape/ops/operators.hpp"
 
 namespace xshape {
@@ -14,6 +15,10 @@ namespace xshape {
 class Builder;
 
 namespace detail {
+
+/// A tensor, a view or a C++ scalar of just that shape.
+template <class X, class S>
+concept data_of = use_of<X> <= Use::tensor && std::is_same_v<form_t<X>, S>;
 
 /// An operator has no default argument to note its caller's line in, but the conversion of an operand to this has.
 template <class T>
@@ -123,6 +128,12 @@ class Value : public DynValue, public detail::TracedOperators<Value<S>>, public 
 
  public:
   Value() = default;
+
+  /// Becomes that constant, in the same builder.
+  template <detail::data_of<S> X>
+  Value& operator=(const X& constant) {
+    return *this = xshape::get_tuple_element<0>(xshape::tuple(constant, *this));
+  }
 
   using Typed::operator[], Typed::take, Typed::slice, Typed::block;
 

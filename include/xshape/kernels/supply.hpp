@@ -50,7 +50,7 @@ struct Definitions {
       *next = {op.opcode, rule_of(op.opcode)};
       if (purpose == Purpose::running) next->evaluator = reference::evaluator_of(op.opcode);
       if constexpr (purpose == Purpose::running && opcodes == OpcodeSet::all())  // as for a module that was parsed
-        if (op.opcode == Opcode::custom_call) next->evaluator = {reference::any_lapack, reference::any_lapack_scratch};
+        next->evaluator = reference::any_evaluator_of(op.opcode);
       ++next;
     }
   }

@@ -102,8 +102,4 @@ constexpr Evaluator evaluator_of(Opcode opcode) {
 constexpr Result<void> evaluate(const Call& call) { return evaluator_of(call.opcode)(call); }
 constexpr Index scratch_bytes(const Call& call) { return evaluator_of(call.opcode).scratch_bytes(call); }
 
-/// For a known opcode, so that a program holds the code of no other op.
-template <Opcode opcode>
-inline constexpr Evaluator evaluator_for = evaluator_of(opcode);
-
 }  // namespace xshape::detail::reference

@@ -162,6 +162,9 @@ struct Backend<Use::traced> {
       recorder.module.brought.add(kernels::supply_of_rules<kernels::OpcodeSet::of({Opcode::custom_call})>);
       return op.record(Rule::name, KeptOp<C, Step, std::remove_cvref_t<decltype(*rule.bodies)>>::of(*rule.bodies));
     } else if constexpr (primitive<Rule>) {
+      if constexpr (requires { requires is_imported(Rule::call.routine); })
+        return recorder.fail(error("lapack: {} runs only on tensors, and in a module that was parsed",
+                                   {routine_names[static_cast<int>(Rule::call.routine)][0]}));
       rule.describe(op.attributes, op.shapes);
       bring_code_of<C, std::remove_cvref_t<decltype(functions)>>(recorder.module);
       return op.record(Rule::opcode);

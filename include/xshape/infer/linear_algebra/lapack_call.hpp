@@ -13,12 +13,7 @@ constexpr std::string_view routine_in(std::string_view target) {
              : "";
 }
 
-constexpr Lapack lapack_of(Attributes attributes) {
-  if (const Meaning meaning = attributes.get<Meaning>(Key::meaning);
-      meaning == Meaning::solve || meaning == Meaning::det)
-    return {meaning == Meaning::solve ? Routine::solve : Routine::det};
-  const LapackOptions options{attributes.get<std::string_view>(Key::backend_config)};
-  std::string_view name = routine_in(attributes.get<std::string_view>(Key::custom_call_target));
+constexpr Lapack lapack_named(std::string_view name, LapackOptions options) {
   if (name == "gesvd") name = "gesdd";  // They differ only in their method.
   for (int i = 1; i <= static_cast<int>(Routine::geev); ++i) {
     const auto routine = static_cast<Routine>(i);
@@ -27,6 +22,14 @@ constexpr Lapack lapack_of(Attributes attributes) {
       return {routine, static_cast<char>(options["mode"]), options["uplo"] != 'U'};
   }
   return {};
+}
+
+constexpr Lapack lapack_of(Attributes attributes) {
+  if (const Meaning meaning = attributes.get<Meaning>(Key::meaning);
+      meaning == Meaning::solve || meaning == Meaning::det)
+    return {meaning == Meaning::solve ? Routine::solve : Routine::det};
+  return lapack_named(routine_in(attributes.get<std::string_view>(Key::custom_call_target)),
+                      {attributes.get<std::string_view>(Key::backend_config)});
 }
 
 /// The rank of a call's matrices. LAPACK wants the arrays of that rank by columns.
@@ -49,13 +52,18 @@ constexpr Result<DynShape> any_routine(Routine routine, LapackOptions options, S
   return lapack({routine, static_cast<char>(options["mode"])}, operands);
 }
 
+constexpr Result<void> check_mode(Routine routine, LapackOptions options) {
+  const std::int64_t mode = options["mode"];
+  const bool is_known = routine == Routine::syevd ? mode == 'V' : mode == 'A' || mode == 'S';
+  if (!is_spectral(routine) || is_known || mode == 'N') return {};
+  return error("{}: mode {} is none that xshape runs", {routine_names[static_cast<int>(routine)][0], mode});
+}
+
 XSHAPE_COLD constexpr Result<void> check_lapack(Routine routine, LapackOptions options, Shapes operands,
                                                 const DynShape& declared) {
   const char* op = routine_names[static_cast<int>(routine)][0];
   const std::int64_t mode = options["mode"];
-  const bool is_known = routine == Routine::syevd ? mode == 'V' : mode == 'A' || mode == 'S';
-  if (is_spectral(routine) && !is_known && mode != 'N')
-    return error("{}: mode {} is none that xshape runs", {op, mode});
+  XSHAPE_RETURN_IF_ERROR(check_mode(routine, options));
   const Result<DynShape> shape = any_routine(routine, options, operands);
   if (!shape) return shape.error();
   if (compatible(*shape, declared)) return {};

@@ -1,6 +1,7 @@
-// The routines that only imported modules call. A program that parses none has none of this code.
+// The routines that only imported modules call. A program that parses none and names none has none of this code.
 #pragma once
 
+#include "xshape/reference/evaluate.hpp"
 #include "xshape/reference/linear_algebra/eigenvectors.hpp"
 #include "xshape/reference/linear_algebra/factor.hpp"
 
@@ -192,6 +193,10 @@ inline Result<void> any_lapack(const Call& call) {
   if (!is_imported(lapack_of(call.attributes).routine)) return lapack(call);
   factor::ImportedRoutine(call).run();
   return {};
+}
+
+constexpr Evaluator any_evaluator_of(Opcode opcode) {
+  return opcode == Opcode::custom_call ? Evaluator{any_lapack, any_lapack_scratch} : evaluator_of(opcode);
 }
 
 }  // namespace xshape::detail::reference
