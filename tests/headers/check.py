@@ -42,7 +42,7 @@ STANDS_ON = {
     "expression": ["trace"],
     "implementation.hpp": ["derivative", "stablehlo"],
     "xshape.hpp": ["derivatives.hpp", "expression", "hlo.hpp", "implementation.hpp", "stablehlo.hpp"],
-    "extras": ["plan", "tensor.hpp", "text"],
+    "extras": ["hlo", "tensor.hpp"],
 }
 
 # The only classes that are declared below the folder that defines them. Each is a place where a later use joins an op
