@@ -1,5 +1,5 @@
 if get_option('command')
-  command_sources = run_command(list_files, 'command/*.cpp', check: true).stdout().split()
+  command_sources = run_command(list_files, 'command/**/*.cpp', check: true).stdout().split()
   command = executable(
     'xshape',
     command_sources,

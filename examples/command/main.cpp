@@ -8,6 +8,7 @@
 #include <new>
 
 #include "command.hpp"
+#include "source/header.hpp"
 
 namespace command {
 namespace {
@@ -86,6 +87,12 @@ void check(const xs::Computation& computation) {
     std::cerr << "xshape: the module is valid, but run will refuse it: " << runs.error().message() << '\n';
 }
 
+std::string printed(const xs::Computation& computation, const Request& request) {
+  if (request.dot) return xs::to_dot(computation);
+  if (!request.cpp.empty()) return source::header_of(computation, request.cpp);
+  return (request.stablehlo ? xs::to_stablehlo(computation) : xs::to_hlo(computation)).value();
+}
+
 void serve(const Request& request) {
   if (request.help) {
     std::cout << usage;
@@ -99,9 +106,7 @@ void serve(const Request& request) {
   const xs::Computation computation = with_sizes(parse(read_input(request.subject), name), request);
   if (request.verb == "check") check(computation);
   if (request.verb == "grad") std::cout << xs::to_hlo(with_gradients(computation)).value();
-  if (request.verb == "print" && request.dot) std::cout << xs::to_dot(computation);
-  if (request.verb == "print" && !request.dot)
-    std::cout << (request.stablehlo ? xs::to_stablehlo(computation) : xs::to_hlo(computation)).value();
+  if (request.verb == "print") std::cout << printed(computation, request);
   if (request.verb == "run") run(computation, request);
   if (request.verb == "bench") bench(computation, request);
 }

@@ -3,6 +3,8 @@
 
 #include <charconv>
 
+#include "source/header.hpp"
+
 namespace command {
 
 const char* const usage = R"(usage:
@@ -12,8 +14,9 @@ const char* const usage = R"(usage:
   xshape check FILE
       Verify every instruction of a module, in HLO or StableHLO text, and print its program shape.
       If run would refuse it, say so.
-  xshape print FILE [--stablehlo | --dot]
-      Print the module as HLO with every shape filled in; as StableHLO; or draw it for Graphviz.
+  xshape print FILE [--stablehlo | --dot | --cpp NAME]
+      Print the module as HLO with every shape filled in; as StableHLO; drawn for Graphviz;
+      or as a C++ header that defines NAME::run.
   xshape grad FILE
       For a module with one scalar result, print HLO that gives it and then its gradient by each floating parameter.
   xshape run FILE [INPUT...] [--out DIR] [--save ARCHIVE [--names]] [--reference]
@@ -85,6 +88,7 @@ bool runs(const Request& request) { return request.verb == "run" || request.verb
 bool takes_value(const Request& request, const std::string& option) {
   if (option == "--out" || option == "--save") return request.verb == "run";
   if (option == "--size") return request.verb != "shape";
+  if (option == "--cpp") return request.verb == "print";
   if (option == "--varying") return request.verb == "bench";
   return runs(request) && (option == "--threads" || option == "--max-iterations" || option == "--memory");
 }
@@ -96,6 +100,10 @@ void set_value(Request& request, const std::string& option, const std::string& v
     if (equals == 0 || equals == std::string::npos) throw UsageError("--size takes NAME=N, not '" + value + "'");
     request.sizes.emplace_back(value.substr(0, equals), parse_count(option, value.substr(equals + 1), 0, INT64_MAX));
   }
+  if (option == "--cpp") request.cpp = value;
+  if (option == "--cpp" && !source::is_namespace_name(value))
+    throw UsageError("--cpp takes a name for a namespace, such as model or robot::arm, and '" + value +
+                     "' cannot be one");
   if (option == "--out") request.out = value;
   if (option == "--save") request.save = value;
   if (option == "--save" && !value.ends_with(".npz") && !value.ends_with(".safetensors"))
@@ -145,7 +153,8 @@ Request parse_request(std::span<char* const> words) {
     throw UsageError(request.verb + " takes one " + subject + ", but '" + operands[1] + "' follows it");
   if (int{request.no_layout} + int{request.proto} + int{request.from_proto} > 1)
     throw UsageError("--no-layout, --proto and --from-proto exclude each other");
-  if (request.dot && request.stablehlo) throw UsageError("--stablehlo and --dot exclude each other");
+  if (int{request.dot} + int{request.stablehlo} + int{!request.cpp.empty()} > 1)
+    throw UsageError("--stablehlo, --dot and --cpp exclude each other");
   if (request.borrow && request.varying.empty()) throw UsageError("--borrow needs --varying");
   if (request.names && runs(request) && request.save.empty()) throw UsageError("--names needs --save");
   request.subject = operands[0];

@@ -34,6 +34,7 @@ struct Request {
   bool fast_convolution = false;
   bool borrow = false;
   bool allow_unused = false;
+  std::string cpp;  // the namespace of the header to print
   std::string out;
   std::string save;
   std::string varying;  // names, with commas between
