@@ -62,6 +62,24 @@ class Limits(CommandTest):
             "too large for a module of this length", "check", "-", text=module(ONE, *doubling[:14], *copies)
         )
 
+    def test_written_source(self):
+        def wide(count):
+            return module("x = f32[] parameter(0)", f"t = tuple({', '.join(['x'] * count)})")
+
+        def branches(depth, copies):
+            text = "f0 {\np = s32[] parameter(0)\ny = negate(p)\n}\n"
+            for i in range(depth):
+                callees = ", ".join([f"f{i}"] * copies + ["f0"])
+                text += f"f{i + 1} {{\np = s32[] parameter(0)\n"
+                text += f"y = conditional(p{', p' * (copies + 1)}), branch_computations={{{callees}}}\n}}\n"
+            return module("p = s32[] parameter(0)", f"y = call(p), to_apply=f{depth}", before=text)
+
+        chain = module("x0 = f32[] parameter(0)", *(f"x{i + 1} = negate(x{i})" for i in range(50_000)))
+        for text in wide(4096), branches(126, 1), chain:
+            self.assertIn("namespace model", self.output("print", "-", "--cpp", "model", text=text))
+        self.assert_refused("more than 4096 arrays", "print", "-", "--cpp", "model", text=wide(4097))
+        self.assert_refused("more than 1000000 values", "print", "-", "--cpp", "model", text=branches(40, 2))
+
     def test_a_wide_tuple_of_dynamic_sizes(self):
         members = [f"y{i} = get-tuple-element(t), index={i}" for i in range(65_536)]
         text = module("x = f32[?] parameter(0)", f"t = tuple({', '.join(['x'] * 65_536)})", *members)
