@@ -15733,15 +15733,18 @@ constexpr void store_float(ElementType type, std::byte* at, double value) {
 }
 
 /// Rounds towards zero and saturates. NaN gives 0.
-constexpr std::uint64_t saturated(ElementType integer_type, double value) {
+template <class Real>
+constexpr std::uint64_t saturated(ElementType integer_type, Real value) {
   const bool is_signed = is_signed_integer(integer_type);
   const std::uint64_t largest = low_bits(bit_width(integer_type) - (is_signed ? 1 : 0));
-  const double limit = 2 * static_cast<double>((largest >> 1) + 1);  // largest + 1, exactly
+  const Real limit = 2 * static_cast<Real>((largest >> 1) + 1);  // largest + 1, exactly
   if (value != value) return 0;
   if (value >= limit) return largest;
-  if (value >= 0) return static_cast<std::uint64_t>(value);
-  if (!is_signed) return 0;
-  return value <= -limit ? ~largest : static_cast<std::uint64_t>(static_cast<std::int64_t>(value));
+  if (value <= (is_signed ? -limit : 0)) return is_signed ? ~largest : 0;
+  // A small processor converts to 64 bits by way of doubles.
+  if (largest <= INT32_MAX) return static_cast<std::uint64_t>(static_cast<std::int32_t>(value));
+  if (largest <= UINT32_MAX) return static_cast<std::uint32_t>(value);
+  return value >= 0 ? static_cast<std::uint64_t>(value) : static_cast<std::uint64_t>(static_cast<std::int64_t>(value));
 }
 
 /// The double to round to `float_type`, so that a 64-bit integer is rounded only once.
@@ -18439,6 +18442,18 @@ struct Avx512 : Portable<Flags> {
 
 namespace xshape::detail::simd {
 
+/// Microcontrollers have neither, and the compiler would emulate them.
+#if defined(__arm__) && !(defined(__ARM_FP) && (__ARM_FP & 8)) || defined(__riscv) && !defined(__riscv_d)
+inline constexpr bool has_doubles = false;
+#else
+inline constexpr bool has_doubles = true;
+#endif
+#if defined(__arm__) && !defined(__ARM_NEON) || defined(__riscv) && !defined(__riscv_vector)
+inline constexpr bool has_vectors = false;
+#else
+inline constexpr bool has_vectors = true;
+#endif
+
 /// The set that every processor of this architecture has.
 template <class Flags>
 #if defined(__x86_64__)
@@ -19148,12 +19163,7 @@ constexpr std::string_view routine_in(std::string_view target) {
              : "";
 }
 
-constexpr Lapack lapack_of(Attributes attributes) {
-  if (const Meaning meaning = attributes.get<Meaning>(Key::meaning);
-      meaning == Meaning::solve || meaning == Meaning::det)
-    return {meaning == Meaning::solve ? Routine::solve : Routine::det};
-  const LapackOptions options{attributes.get<std::string_view>(Key::backend_config)};
-  std::string_view name = routine_in(attributes.get<std::string_view>(Key::custom_call_target));
+constexpr Lapack lapack_named(std::string_view name, LapackOptions options) {
   if (name == "gesvd") name = "gesdd";  // They differ only in their method.
   for (int i = 1; i <= static_cast<int>(Routine::geev); ++i) {
     const auto routine = static_cast<Routine>(i);
@@ -19162,6 +19172,14 @@ constexpr Lapack lapack_of(Attributes attributes) {
       return {routine, static_cast<char>(options["mode"]), options["uplo"] != 'U'};
   }
   return {};
+}
+
+constexpr Lapack lapack_of(Attributes attributes) {
+  if (const Meaning meaning = attributes.get<Meaning>(Key::meaning);
+      meaning == Meaning::solve || meaning == Meaning::det)
+    return {meaning == Meaning::solve ? Routine::solve : Routine::det};
+  return lapack_named(routine_in(attributes.get<std::string_view>(Key::custom_call_target)),
+                      {attributes.get<std::string_view>(Key::backend_config)});
 }
 
 /// The rank of a call's matrices. LAPACK wants the arrays of that rank by columns.
@@ -19184,13 +19202,18 @@ constexpr Result<DynShape> any_routine(Routine routine, LapackOptions options, S
   return lapack({routine, static_cast<char>(options["mode"])}, operands);
 }
 
+constexpr Result<void> check_mode(Routine routine, LapackOptions options) {
+  const std::int64_t mode = options["mode"];
+  const bool is_known = routine == Routine::syevd ? mode == 'V' : mode == 'A' || mode == 'S';
+  if (!is_spectral(routine) || is_known || mode == 'N') return {};
+  return error("{}: mode {} is none that xshape runs", {routine_names[static_cast<int>(routine)][0], mode});
+}
+
 XSHAPE_COLD constexpr Result<void> check_lapack(Routine routine, LapackOptions options, Shapes operands,
                                                 const DynShape& declared) {
   const char* op = routine_names[static_cast<int>(routine)][0];
   const std::int64_t mode = options["mode"];
-  const bool is_known = routine == Routine::syevd ? mode == 'V' : mode == 'A' || mode == 'S';
-  if (is_spectral(routine) && !is_known && mode != 'N')
-    return error("{}: mode {} is none that xshape runs", {op, mode});
+  XSHAPE_RETURN_IF_ERROR(check_mode(routine, options));
   const Result<DynShape> shape = any_routine(routine, options, operands);
   if (!shape) return shape.error();
   if (compatible(*shape, declared)) return {};
@@ -20461,7 +20484,8 @@ template <Opcode opcode, class V>
 }  // namespace xshape::detail::kernels
 
 // ========================================== xshape/reference/real_math.hpp ===========================================
-// The exact functions of doubles, which work in constant evaluation too.
+// The exact functions of real numbers, which work in constant evaluation too. A float stays one, since a small
+// processor has no instructions for doubles.
 
 #include <cstdint>
 #include <type_traits>
@@ -20471,27 +20495,56 @@ namespace xshape::detail::reference {
 inline constexpr double infinity = __builtin_inf();
 inline constexpr double not_a_number = __builtin_nan("");
 
-constexpr bool is_nan(double x) { return x != x; }
-constexpr bool has_sign_bit(double x) { return bits_of(x) >> 63 != 0; }
-constexpr double magnitude(double x) { return double_from(bits_of(x) & low_bits(63)); }
-constexpr bool is_finite(double x) { return magnitude(x) < infinity; }
+template <class T>
+concept real_number = std::is_same_v<T, float> || std::is_same_v<T, double>;
 
-constexpr double with_sign_of(double x, double sign) {
-  return double_from(bits_of(magnitude(x)) | (bits_of(sign) & ~low_bits(63)));
+template <real_number T>
+using SignedBits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+
+template <real_number T>
+constexpr bool is_nan(T x) {
+  return x != x;
+}
+
+template <real_number T>
+constexpr bool has_sign_bit(T x) {
+  return __builtin_bit_cast(SignedBits<T>, x) < 0;
+}
+
+template <real_number T>
+constexpr T magnitude(T x) {
+  if constexpr (sizeof(T) == 4) {
+    return __builtin_fabsf(x);
+  } else {
+    return __builtin_fabs(x);
+  }
+}
+
+template <real_number T>
+constexpr bool is_finite(T x) {
+  return magnitude(x) < static_cast<T>(infinity);
+}
+
+template <real_number T>
+constexpr T with_sign_of(std::type_identity_t<T> x, T sign) {
+  return has_sign_bit(sign) ? -magnitude(x) : magnitude(x);
 }
 
 /// Rises with -NaN < -infinity < -0 < 0 < infinity < NaN.
-constexpr std::int64_t total_order_key(double x) {
-  return static_cast<std::int64_t>(has_sign_bit(x) ? bits_of(x) ^ low_bits(63) : bits_of(x));
+template <real_number T>
+constexpr SignedBits<T> total_order_key(T x) {
+  const auto bits = __builtin_bit_cast(SignedBits<T>, x);
+  return bits < 0 ? bits ^ static_cast<SignedBits<T>>(low_bits(8 * sizeof(T) - 1)) : bits;
 }
 
 /// Rounds towards zero, or one further if `goes_outwards(the fraction, whether the whole part is odd)`.
-template <class GoesOutwards>
-constexpr double rounded(double x, GoesOutwards goes_outwards) {
-  if (!(magnitude(x) < 0x1p52)) return x;
-  const auto whole = static_cast<std::int64_t>(magnitude(x));
-  const bool outwards = goes_outwards(magnitude(x) - static_cast<double>(whole), whole % 2 != 0);
-  return with_sign_of(static_cast<double>(whole + (outwards ? 1 : 0)), x);
+template <real_number T, class GoesOutwards>
+constexpr T rounded(T x, GoesOutwards goes_outwards) {
+  constexpr T least_without_fraction = sizeof(T) == 4 ? 0x1p23F : 0x1p52F;
+  if (!(magnitude(x) < least_without_fraction)) return x;
+  const auto whole = static_cast<SignedBits<T>>(magnitude(x));
+  const bool outwards = goes_outwards(magnitude(x) - static_cast<T>(whole), whole % 2 != 0);
+  return with_sign_of(static_cast<T>(whole + (outwards ? 1 : 0)), x);
 }
 
 /// Correctly rounded.
@@ -20512,6 +20565,10 @@ constexpr double square_root(double x) {
   return static_cast<double>(root + root % 2) * scale;
 }
 
+constexpr float square_root(float x) {
+  return __builtin_is_constant_evaluated() ? static_cast<float>(square_root(double{x})) : __builtin_sqrtf(x);
+}
+
 /// C's fmod.
 constexpr double truncated_remainder(double x, double y) {
   if (!__builtin_is_constant_evaluated()) return __builtin_fmod(x, y);
@@ -20525,11 +20582,17 @@ constexpr double truncated_remainder(double x, double y) {
   return with_sign_of(rest, x);
 }
 
+constexpr float truncated_remainder(float x, float y) {
+  if (!__builtin_is_constant_evaluated()) return __builtin_fmodf(x, y);
+  return static_cast<float>(truncated_remainder(double{x}, double{y}));
+}
+
 /// IEEE 754 division. Constant evaluation refuses a zero divisor.
-constexpr double quotient(double x, double y) {
+template <real_number T>
+constexpr T quotient(std::type_identity_t<T> x, T y) {
   if (!__builtin_is_constant_evaluated() || y != 0) return x / y;
-  if (x == 0 || is_nan(x)) return not_a_number;
-  return has_sign_bit(x) == has_sign_bit(y) ? infinity : -infinity;
+  if (x == 0 || is_nan(x)) return static_cast<T>(not_a_number);
+  return static_cast<T>(has_sign_bit(x) == has_sign_bit(y) ? infinity : -infinity);
 }
 
 }  // namespace xshape::detail::reference
@@ -20605,7 +20668,7 @@ constexpr T float_binary(auto opcode, T a, T b) {
     case Opcode::atan2:
       if constexpr (is_float) return __builtin_atan2f(a, b);
       return static_cast<T>(__builtin_atan2(a, b));
-    case Opcode::divide: return __builtin_is_constant_evaluated() ? static_cast<T>(quotient(a, b)) : a / b;
+    case Opcode::divide: return quotient(a, b);
     case Opcode::maximum:
     case Opcode::minimum:
       if (a != a || b != b) return a != a ? a : b;
@@ -20614,7 +20677,7 @@ constexpr T float_binary(auto opcode, T a, T b) {
     case Opcode::power:
       if constexpr (is_float) return __builtin_powf(a, b);
       return static_cast<T>(__builtin_pow(a, b));
-    case Opcode::remainder: return static_cast<T>(truncated_remainder(a, b));
+    case Opcode::remainder: return truncated_remainder(a, b);
     default: return a - b;
   }
 }
@@ -21128,44 +21191,52 @@ inline Cartesian transcendental(Opcode opcode, Cartesian z) {
 
 namespace xshape::detail::reference {
 
-inline double transcendental(Opcode opcode, double x) {
-  switch (opcode) {
-    case Opcode::acos: return __builtin_acos(x);
-    case Opcode::acosh: return __builtin_acosh(x);
-    case Opcode::asin: return __builtin_asin(x);
-    case Opcode::asinh: return __builtin_asinh(x);
-    case Opcode::atan: return __builtin_atan(x);
-    case Opcode::atanh: return __builtin_atanh(x);
-    case Opcode::cbrt: return __builtin_cbrt(x);
-    case Opcode::cosh: return __builtin_cosh(x);
-    case Opcode::cosine: return __builtin_cos(x);
-    case Opcode::erf: return __builtin_erf(x);
-    case Opcode::exp2: return __builtin_exp2(x);
-    case Opcode::exponential: return __builtin_exp(x);
-    case Opcode::exponential_minus_one: return __builtin_expm1(x);
-    case Opcode::log: return __builtin_log(x);
-    case Opcode::log2: return __builtin_log2(x);
-    case Opcode::log_plus_one: return __builtin_log1p(x);
-    case Opcode::logistic: return x < -40 ? __builtin_exp(x) : 1 / (1 + __builtin_exp(-x));
-    case Opcode::sine: return __builtin_sin(x);
-    case Opcode::sinh: return __builtin_sinh(x);
-    case Opcode::tan: return __builtin_tan(x);
-    default: return __builtin_tanh(x);
+// The C library's function for a T.
+#define XSHAPE_C(name, x) \
+  (sizeof(T) == 4 ? static_cast<T>(__builtin_##name##f(static_cast<float>(x))) : static_cast<T>(__builtin_##name(x)))
+
+/// An `opcode` that is a type lets the compiler drop the other cases.
+template <real_number T>
+T transcendental(auto opcode, T x) {
+  switch (Opcode{opcode}) {
+    case Opcode::acos: return XSHAPE_C(acos, x);
+    case Opcode::acosh: return XSHAPE_C(acosh, x);
+    case Opcode::asin: return XSHAPE_C(asin, x);
+    case Opcode::asinh: return XSHAPE_C(asinh, x);
+    case Opcode::atan: return XSHAPE_C(atan, x);
+    case Opcode::atanh: return XSHAPE_C(atanh, x);
+    case Opcode::cbrt: return XSHAPE_C(cbrt, x);
+    case Opcode::cosh: return XSHAPE_C(cosh, x);
+    case Opcode::cosine: return XSHAPE_C(cos, x);
+    case Opcode::erf: return XSHAPE_C(erf, x);
+    case Opcode::exp2: return XSHAPE_C(exp2, x);
+    case Opcode::exponential: return XSHAPE_C(exp, x);
+    case Opcode::exponential_minus_one: return XSHAPE_C(expm1, x);
+    case Opcode::log: return XSHAPE_C(log, x);
+    case Opcode::log2: return XSHAPE_C(log2, x);
+    case Opcode::log_plus_one: return XSHAPE_C(log1p, x);
+    case Opcode::logistic: return x < -40 ? XSHAPE_C(exp, x) : 1 / (1 + XSHAPE_C(exp, -x));
+    case Opcode::sine: return XSHAPE_C(sin, x);
+    case Opcode::sinh: return XSHAPE_C(sinh, x);
+    case Opcode::tan: return XSHAPE_C(tan, x);
+    default: return XSHAPE_C(tanh, x);
   }
 }
+#undef XSHAPE_C
 
-constexpr double float_unary(Opcode opcode, double x) {
-  switch (opcode) {
+template <real_number T>
+constexpr T float_unary(auto opcode, T x) {
+  switch (Opcode{opcode}) {
     case Opcode::abs: return magnitude(x);
-    case Opcode::ceil: return rounded(x, [x](double fraction, bool) { return fraction > 0 && x > 0; });
-    case Opcode::floor: return rounded(x, [x](double fraction, bool) { return fraction > 0 && x < 0; });
+    case Opcode::ceil: return rounded(x, [x](T fraction, bool) { return fraction > 0 && x > 0; });
+    case Opcode::floor: return rounded(x, [x](T fraction, bool) { return fraction > 0 && x < 0; });
     case Opcode::imag: return 0;
     case Opcode::is_finite: return is_finite(x) ? 1 : 0;
     case Opcode::negate: return -x;
     case Opcode::real: return x;
-    case Opcode::round_nearest_afz: return rounded(x, [](double fraction, bool) { return fraction >= 0.5; });
+    case Opcode::round_nearest_afz: return rounded(x, [](T fraction, bool) { return fraction >= T{0.5}; });
     case Opcode::round_nearest_even:
-      return rounded(x, [](double fraction, bool is_odd) { return fraction > 0.5 || (fraction == 0.5 && is_odd); });
+      return rounded(x, [](T fraction, bool is_odd) { return fraction > T{0.5} || (fraction == T{0.5} && is_odd); });
     case Opcode::rsqrt: return quotient(1, square_root(x));
     case Opcode::sign: return x == 0 || is_nan(x) ? x : with_sign_of(1, x);
     case Opcode::sqrt: return square_root(x);
@@ -21284,8 +21355,13 @@ struct Numbers {
 
 struct Traits {
   friend constexpr Traits operator+(const Traits& a, const Traits& b) {
-    return {a.nodes + b.nodes, a.folds + b.folds,          a.widest > b.widest ? a.widest : b.widest,
-            a.types | b.types, a.is_costly || b.is_costly, a.has_scalar_op || b.has_scalar_op};
+    return {a.nodes + b.nodes,
+            a.folds + b.folds,
+            a.widest > b.widest ? a.widest : b.widest,
+            a.types | b.types,
+            a.is_costly || b.is_costly,
+            a.has_scalar_op || b.has_scalar_op,
+            a.is_slow_alone || b.is_slow_alone};
   }
 
   template <class T>
@@ -21299,6 +21375,7 @@ struct Traits {
   unsigned types = 0;          // a bit for each element type
   bool is_costly = false;      // some op takes many cycles
   bool has_scalar_op = false;  // some op goes an element at a time
+  bool is_slow_alone = false;  // some op takes a register even for one element
 };
 
 /// The element types that loops take.
@@ -21755,27 +21832,31 @@ struct OnPieces {  // NOLINT(*-crtp-*): it has only static members
   }
 };
 
+/// The C library takes longer for one element than a whole register does.
+using SlowAlone = kernels::Opcodes<Opcode::tanh, Opcode::erf, Opcode::exponential_minus_one>;
+
 /// A unary or a binary op.
 template <Opcode opcode, class T, class Value = T>
 struct Arithmetic : OnPieces<Arithmetic<opcode, T, Value>, Value, T> {
   static constexpr bool has_registers(int) {
     using namespace kernels;
     if (std::is_floating_point_v<T>)
-      return ChainOpcodes::contains(opcode) || FloatOpcodes::contains(opcode) || opcode == Opcode::is_finite;
+      return ChainOpcodes::contains(opcode) || FloatOpcodes::contains(opcode) || opcode == Opcode::is_finite ||
+             opcode == Opcode::atan2;
     return WrappingOpcodes::contains(opcode) || OrderOpcodes::contains(opcode) ||
            Opcodes<Opcode::abs, Opcode::bit_not, Opcode::negate>::contains(opcode);
   }
 
   static constexpr Traits traits =
-      Traits::of<Value>() + Traits{.widest = kernels::ShiftOpcodes::contains(opcode) ? 4 : 0,
-                                   .is_costly = kernels::FloatOpcodes::contains(opcode) || !has_registers(0),
-                                   .has_scalar_op = !has_registers(0)};
+      Traits::of<Value>() +
+      Traits{.widest = kernels::ShiftOpcodes::contains(opcode) ? 4 : 0,
+             .is_costly = kernels::FloatOpcodes::contains(opcode) || opcode == Opcode::atan2 || !has_registers(0),
+             .has_scalar_op = !has_registers(0),
+             .is_slow_alone = SlowAlone::contains(opcode)};
 
   [[gnu::always_inline]] static constexpr Value of_elements(T a) {
-    if constexpr (std::is_floating_point_v<T> && opcode == Opcode::negate) {
-      return -a;
-    } else if constexpr (std::is_floating_point_v<T>) {
-      return static_cast<Value>(reference::float_unary(opcode, a));
+    if constexpr (std::is_floating_point_v<T>) {
+      return static_cast<Value>(reference::float_unary(std::integral_constant<Opcode, opcode>{}, a));
     } else {
       const Number number{info(element_type_of<T>).kind, static_cast<std::uint64_t>(+a)};
       return static_cast<Value>(reference::integer_unary(opcode, 8 * sizeof(T), number));
@@ -22339,7 +22420,10 @@ struct Small {
   [[gnu::always_inline]] static constexpr void run(const typename Kernel::Plane& plane, Index rows, auto... arguments) {
     constexpr Traits traits = Kernel::Plane::traits;
     using T = std::conditional_t<traits.widest == 8, f64, f32>;
-    if constexpr (traits.types == Traits::of<T>().types && !traits.has_scalar_op && room > 0) {
+    // Two floats take longer to get into a register and out again than to compute apart.
+    constexpr int most_apart = traits.is_costly || sizeof(T) == 8 ? 1 : 2;
+    constexpr bool fills_lanes = simd::has_vectors && room > (traits.is_slow_alone ? 0 : most_apart);
+    if constexpr (traits.types == Traits::of<T>().types && !traits.has_scalar_op && fills_lanes) {
       using Cut = IntoKnownPieces<T, length, traits.is_costly ? 2 * room - 1 : room, traits.is_costly>;
       if (!__builtin_is_constant_evaluated()) return Kernel::template by<Cut>(plane, rows, length, arguments...);
     }
@@ -24335,6 +24419,17 @@ constexpr Result<void> check_one_replica(Opcode opcode, Attributes attributes, S
 
 namespace xshape::detail {
 
+struct Overwrite {
+  constexpr auto operator()(const auto& /*old*/, const auto& update) const { return update; }
+};
+
+namespace qualified {
+
+/// The function of a scatter whose updates replace what is there.
+inline constexpr Overwrite overwrite{};
+
+}  // namespace qualified
+
 /// Opcode::call for a composite.
 template <class C>
 inline constexpr Opcode opcode_in = Opcode::call;
@@ -24356,6 +24451,20 @@ template <class F>
 inline constexpr Opcode reducer_of<Functions<F>> = opcode_of<F>;
 template <class Select, class F>
 inline constexpr Opcode reducer_of<Functions<Select, F>> = opcode_of<F>;
+
+/// A call's one function.
+template <class C>
+struct FunctionIn;
+template <class Maker, class F, class... Forms, class... Operands>
+struct FunctionIn<Call<Maker, Nest<Applied<F, Forms...>>, Operands...>> {
+  using Type = F;
+};
+template <class C>
+using function_in = typename FunctionIn<C>::Type;
+
+/// A function that its type alone tells, such as a lambda that captures nothing.
+template <class F>
+concept stateless = std::is_empty_v<F> && std::is_default_constructible_v<F>;
 
 /// That of a reduction of one array.
 template <class C>
@@ -25643,8 +25752,12 @@ constexpr T over(T a, T b) {
 
 /// What LAPACK chooses pivots by.
 template <class T>
-constexpr double size_of(T x) {
-  return is_real<T> ? magnitude(parts(x).real) : magnitude(parts(x).real) + magnitude(parts(x).imag);
+constexpr Real<T> size_of(T x) {
+  if constexpr (is_real<T>) {
+    return magnitude(x);
+  } else {
+    return magnitude(x.real) + magnitude(x.imag);
+  }
 }
 
 /// Rows that are each contiguous.
@@ -25707,10 +25820,12 @@ struct PlainLines {
   }
 
   static void divide(T* x, T divisor, Columns columns) {
-    if (!is_real<T> && size_of(divisor) > 0x1p-500 && size_of(divisor) < 0x1p500) {  // which has a reciprocal
-      const T reciprocal = over(from_real<T>(1), divisor);
-      for (Index j = columns.begin; j < columns.end; ++j) x[j] = x[j] * reciprocal;
-      return;
+    if constexpr (!is_real<T>) {
+      if (size_of(divisor) > 0x1p-500 && size_of(divisor) < 0x1p500) {  // which has a reciprocal
+        const T reciprocal = over(from_real<T>(1), divisor);
+        for (Index j = columns.begin; j < columns.end; ++j) x[j] = x[j] * reciprocal;
+        return;
+      }
     }
     for (Index j = columns.begin; j < columns.end; ++j) x[j] = over(x[j], divisor);
   }
@@ -25718,9 +25833,9 @@ struct PlainLines {
   /// Of the first element with the largest `size_of`, above which a NaN ranks. There is at least one.
   static Index position_of_largest(const T* x, Columns columns) {
     Index best = columns.begin;
-    std::uint64_t most = 0;
+    SignedBits<Real<T>> most = 0;
     for (Index j = columns.begin; j < columns.end; ++j) {
-      const std::uint64_t bits = bits_of(size_of(x[j]));
+      const auto bits = total_order_key(size_of(x[j]));
       best = bits > most ? j : best;
       most = bits > most ? bits : most;
     }
@@ -25750,7 +25865,7 @@ struct PlainLines {
 };
 
 template <class Lines>
-double largest_size(const Lines& lines, const typename Lines::T* x, Columns columns) {
+Real<typename Lines::T> largest_size(const Lines& lines, const typename Lines::T* x, Columns columns) {
   return columns.begin == columns.end ? 0 : size_of(x[lines.position_of_largest(x, columns)]);
 }
 
@@ -25859,7 +25974,7 @@ class Workspace {
   T* vector(Index i) const { return rows_at(room.vectors, larger(problem.rows, problem.columns))[i]; }
 
   /// Fills `a`, and gives the size of its largest element.
-  double load(const T* from) const {
+  Real<T> load(const T* from) const {
     fill_rows(from, n);
     return largest_size(lines, a.data, {0, m * a.step});
   }
@@ -26182,6 +26297,8 @@ class Reflection : public Workspace<Lines> {
 
   /// The first columns of the product.
   void orthogonal_factor(const T* reflectors, const T* tau, T* out) const {
+    if constexpr (Lines::block > 1)
+      if (n <= panel_width / 2) return thin_orthogonal_factor(reflectors, tau, out);
     set_identity(a, m);
     apply({{reflectors, n, 1}, tau, m}, 0, Base::problem.length, a, {0, n}, false, true);
     Base::store(a, m, n, out);
@@ -26194,6 +26311,26 @@ class Reflection : public Workspace<Lines> {
   }
 
  private:
+  /// Rows this short would be mostly padding, so each column is a row of the panel. It holds its reflector at first.
+  void thin_orthogonal_factor(const T* reflectors, const T* tau, T* out) const {
+    const Rows<T> panel = Base::rows_at(room.panel, m);
+    T* const weights = Base::vector(0);
+    Base::clear(panel.data, n * panel.step);
+    for (Index j = n - 1; j >= 0; --j) {
+      panel[j][j] = from_real<T>(1);
+      if (j >= Base::problem.length) continue;
+      for (Index i = j + 1; i < m; ++i) panel[j][i] = reflectors[i * n + j];
+      const Index rest = n - j - 1;
+      lines.dots(weights, panel.from(j + 1), rest, panel[j], {j, m});
+      for (Index k = 0; k < rest; ++k) weights[k] = -tau[j] * weights[k];
+      lines.spread(panel.from(j + 1), rest, weights, panel[j], {j, m});
+      for (Index i = j; i < m; ++i) panel[j][i] = -tau[j] * panel[j][i];
+      panel[j][j] = panel[j][j] + from_real<T>(1);
+    }
+    for (Index j = 0; j < n; ++j)
+      for (Index i = 0; i < m; ++i) out[i * n + j] = panel[j][i];
+  }
+
   /// Adds v w to c, where the rows of w follow from v^H c and v^H v one after another.
   void apply_block(const Product& q, Index first, Index count, Rows<T> c, Index width, bool is_adjoint) const {
     const Index height = q.length - first;
@@ -27249,9 +27386,666 @@ constexpr Evaluator evaluator_of(Opcode opcode) {
 constexpr Result<void> evaluate(const Call& call) { return evaluator_of(call.opcode)(call); }
 constexpr Index scratch_bytes(const Call& call) { return evaluator_of(call.opcode).scratch_bytes(call); }
 
-/// For a known opcode, so that a program holds the code of no other op.
-template <Opcode opcode>
-inline constexpr Evaluator evaluator_for = evaluator_of(opcode);
+}  // namespace xshape::detail::reference
+
+// ================================== xshape/reference/linear_algebra/reductions.hpp ===================================
+// Forms that reflectors reach in a fixed number of steps, on dense matrices in place. The reflectors are kept where
+// LAPACK keeps them: below the elements that they leave.
+
+#include <utility>
+
+namespace xshape::detail::reference::factor {
+
+/// Its rows have no padding.
+template <class T>
+struct Dense : Rows<T> {
+  Index columns() const { return this->step; }
+
+  void set_identity() const {
+    for (Index i = 0; i < rows; ++i)
+      for (Index j = 0; j < columns(); ++j) (*this)[i][j] = from_real<T>(i == j ? 1 : 0);
+  }
+  void exchange_rows(Index i, Index k) const {
+    for (Index j = 0; j < columns(); ++j) std::swap((*this)[i][j], (*this)[k][j]);
+  }
+  void exchange_columns(Index j, Index k) const {
+    for (Index i = 0; i < rows; ++i) std::swap((*this)[i][j], (*this)[i][k]);
+  }
+
+  Index rows;
+};
+
+/// The Euclidean length of `count` elements that lie `step` apart. It overflows only if the length does.
+template <class T>
+[[gnu::noinline]] double length_of(const T* x, Index count, Index step) {
+  double scale = 0, sum = 0;
+  for (Index i = 0; i < count; ++i) scale = float_binary(Opcode::maximum, scale, size_of(x[i * step]));
+  for (Index i = 0; i < count && scale != 0; ++i) {
+    const Cartesian each{parts(x[i * step]).real / scale, parts(x[i * step]).imag / scale};
+    sum += each.real * each.real + each.imag * each.imag;
+  }
+  return scale * square_root(sum);
+}
+
+/// One reflector at a time, which acts on the rows or the columns of its `span`.
+template <class T>
+class Mirror {
+ public:
+  /// Room for two lines of any matrix that it will meet.
+  Mirror(T* room, Index longest) : v(room), sums_(room + longest) {}
+
+  /// Becomes the one that clears `v` within `its_span`, but for the first element. Gives what that becomes.
+  [[gnu::noinline]] double aim(Columns its_span) {
+    const Reflector<T> made = make_reflector(Lines{}, v, span = its_span);
+    tau = made.tau;
+    return made.image;
+  }
+
+  /// The same for part of a column, which is left with the reflector in the place of the zeros.
+  void clear_column(Rows<T> a, Index column, Columns rows) {
+    for (Index i = rows.begin; i < rows.end; ++i) v[i] = a[i][column];
+    a[rows.begin][column] = from_real<T>(aim(rows));
+    for (Index i = rows.begin + 1; i < rows.end; ++i) a[i][column] = v[i];
+  }
+
+  /// Becomes one that `clear_column` left.
+  void take(Rows<T> a, Index column, Columns rows, T its_tau) {
+    span = rows;
+    tau = its_tau;
+    for (Index i = rows.begin; i < rows.end; ++i) v[i] = i == rows.begin ? from_real<T>(1) : a[i][column];
+  }
+
+  /// a = H^H a, in these columns.
+  [[gnu::noinline]] void adjoint_times(Rows<T> a, Columns columns) const {
+    if (tau == T{}) return;
+    for (Index j = columns.begin; j < columns.end; ++j) sums_[j] = T{};
+    for (Index i = span.begin; i < span.end; ++i) {
+      const T weight = conjugated(v[i]);
+      Lines::spread({sums_, 0}, 1, &weight, a[i], columns);
+    }
+    for (Index i = span.begin; i < span.end; ++i) {
+      const T weight = -conjugated(tau) * v[i];
+      Lines::spread(a.from(i), 1, &weight, sums_, columns);
+    }
+  }
+
+  /// a = a H, in the first rows.
+  [[gnu::noinline]] void after(Rows<T> a, Index rows) const {
+    for (Index i = 0; i < rows && tau != T{}; ++i) {
+      T* const row = a[i];
+      T sum{};
+      for (Index j = span.begin; j < span.end; ++j) sum = sum + row[j] * v[j];
+      sum = sum * tau;
+      for (Index j = span.begin; j < span.end; ++j) row[j] = row[j] - sum * conjugated(v[j]);
+    }
+  }
+
+  T* v;
+  T tau{};
+  Columns span{};
+
+ private:
+  using Lines = PlainLines<T>;
+
+  T* sums_;
+};
+
+/// a = Q^H a Q, with zeros below the subdiagonal in the columns of `part`. It calls `visit(k)` after each reflector.
+template <class T>
+void to_hessenberg(Dense<T> a, Columns part, Mirror<T>& mirror, const auto& visit) {
+  for (Index k = part.begin; k + 1 < part.end; ++k) {
+    mirror.clear_column(a, k, {k + 1, part.end});
+    mirror.after(a, part.end);
+    mirror.adjoint_times(a, {k + 1, a.columns()});
+    visit(k);
+  }
+}
+
+/// The Hessenberg form of a Hermitian matrix, of which one triangle is read and written. The upper one is the lower
+/// one of the matrix with its rows and columns reversed. `full` is room for a copy.
+[[gnu::cold]] inline void to_tridiagonal(Dense<Cartesian> a, bool is_lower, Dense<Cartesian> full,
+                                         Mirror<Cartesian>& mirror, Cartesian* const (&lines)[3]) {
+  const auto [diagonal, beside, taus] = lines;
+  const Index n = a.rows;
+  const auto place = [&](Index i, Index count) { return is_lower ? i : count - 1 - i; };
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j <= i; ++j) full[j][i] = conjugate(full[i][j] = a[place(i, n)][place(j, n)]);
+    full[i][i].imag = 0;
+  }
+  to_hessenberg(full, {0, n}, mirror, [&, beside = beside, taus = taus](Index k) {
+    taus[place(k, n - 1)] = mirror.tau;
+    beside[place(k, n - 1)] = full[k + 1][k];
+  });
+  for (Index i = 0; i < n; ++i) {
+    diagonal[place(i, n)] = full[i][i] = Cartesian{full[i][i].real};
+    for (Index j = 0; j <= i; ++j) a[place(i, n)][place(j, n)] = full[i][j];
+  }
+}
+
+/// QR of the columns in the order that takes the longest remainder first. Those that `lead` come before all others.
+[[gnu::cold]] inline void pivoted_qr(Dense<Cartesian> a, const s32* leads, s32* order, Cartesian* taus,
+                                     Mirror<Cartesian>& mirror) {
+  const auto exchange = [&](Index j, Index k) {
+    a.exchange_columns(j, k);
+    std::swap(order[j], order[k]);
+  };
+  Index leading = 0;
+  for (Index j = 0; j < a.columns(); ++j) {
+    order[j] = static_cast<s32>(j + 1);
+    if (leads[j] != 0) exchange(j, leading++);
+  }
+  for (Index k = 0; k < smaller(a.rows, a.columns()); ++k) {
+    Index best = k;
+    double longest = 0;
+    for (Index j = k; j < a.columns() && k >= leading; ++j) {
+      const double length = length_of(a[k] + j, a.rows - k, a.step);
+      if (length > longest) best = j;
+      if (length > longest) longest = length;
+    }
+    exchange(k, best);
+    mirror.clear_column(a, k, {k, a.rows});
+    mirror.adjoint_times(a, {k + 1, a.columns()});
+    taus[k] = mirror.tau;
+  }
+}
+
+/// Multiplies `c` by the product Q of so many reflectors, or by its adjoint.
+[[gnu::cold]] inline void multiply_by_reflectors(Dense<Cartesian> reflectors, Span<const Cartesian> taus, bool is_left,
+                                                 bool is_adjoint, Dense<Cartesian> c, Mirror<Cartesian>& mirror) {
+  const bool goes_forwards = is_left == is_adjoint;
+  for (Index step = 0; step < taus.size(); ++step) {
+    const Index k = goes_forwards ? step : taus.size() - 1 - step;
+    mirror.take(reflectors, k, {k, reflectors.rows}, goes_forwards ? taus[k] : conjugate(taus[k]));
+    is_left ? mirror.adjoint_times(c, {0, c.columns()}) : mirror.after(c, c.rows);
+  }
+}
+
+}  // namespace xshape::detail::reference::factor
+
+// ===================================== xshape/reference/linear_algebra/schur.hpp =====================================
+// The Schur form A = Z T Z^H of any square matrix, by the implicitly shifted QR iteration.
+//
+// A real matrix stays real: each sweep takes a shift and its conjugate at once, and each pair of complex eigenvalues is
+// left as a 2x2 block with equal elements on its diagonal.
+
+namespace xshape::detail::reference::factor {
+
+/// T is double or Cartesian.
+template <class T>
+class Schur {
+ public:
+  /// `t` holds the matrix. `z` has no rows if it is not wanted. `epsilon` is that of the caller's elements.
+  Schur(Dense<T> t, Dense<T> z, Mirror<T> mirror, double epsilon) : t_(t), z_(z), mirror_(mirror), epsilon_(epsilon) {}
+
+  /// False if the iteration takes longer than it ever should.
+  [[gnu::cold]] bool factorise() {
+    z_.set_identity();
+    to_hessenberg(t_, {0, n_}, mirror_, [&](Index k) {
+      mirror_.after(z_, z_.rows);
+      for (Index i = k + 2; i < n_; ++i) t_[i][k] = T{};
+    });
+    for (Index last = n_ - 1, sweeps = 0; last > 0;) {
+      Index first = last;
+      while (first > 0 && !is_negligible(first)) --first;
+      if (first > 0) t_[first][first - 1] = T{};
+      if (last - first < shifts) {
+        if constexpr (is_real<T>)
+          if (first < last) standardise(first);
+        last = first - 1;
+        sweeps = 0;
+      } else if (++sweeps > 30 * larger(n_, 10)) {
+        return false;
+      } else {
+        sweep(first, last, sweeps % 10 == 0 ? unusual_shift(last) : nearer_eigenvalue(last));
+      }
+    }
+    return true;
+  }
+
+ private:
+  static constexpr Index shifts = is_real<T> ? 2 : 1;  // in a sweep
+
+  /// Whether the element left of the diagonal can be dropped. The last test, Ahues and Tisseur's, keeps small
+  /// eigenvalues accurate.
+  bool is_negligible(Index k) const {
+    const double below = size_of(t_[k][k - 1]);
+    if (below < 0x1p-900) return true;
+    double around = size_of(t_[k - 1][k - 1]) + size_of(t_[k][k]);
+    if (around == 0) around = (k > 1 ? size_of(t_[k - 1][k - 2]) : 0) + (k + 1 < n_ ? size_of(t_[k + 1][k]) : 0);
+    if (below > epsilon_ * around) return false;
+    const double effect = below / around * size_of(t_[k - 1][k]);
+    return effect < 0x1p-900 ||
+           effect <= epsilon_ * (size_of(t_[k][k]) / around) * size_of(t_[k - 1][k - 1] - t_[k][k]);
+  }
+
+  /// Of the 2x2 block that ends at `k`, the one nearer to its last element.
+  Cartesian nearer_eigenvalue(Index k) const {
+    const double scale = size_of(t_[k - 1][k - 1]) + size_of(t_[k - 1][k]) + size_of(t_[k][k - 1]) + size_of(t_[k][k]);
+    const Cartesian half = parts(t_[k - 1][k - 1] - t_[k][k]) * (0.5 / scale);
+    const Cartesian across = parts(t_[k - 1][k]) * (1 / scale) * (parts(t_[k][k - 1]) * (1 / scale));
+    if (across == Cartesian{}) return parts(t_[k][k]);
+    const Cartesian root = c_function(Opcode::sqrt, half * half + across);
+    const Cartesian divisor = (half * conjugate(root)).real < 0 ? half - root : half + root;
+    return parts(t_[k][k]) - quotient(across, divisor) * scale;
+  }
+
+  /// It breaks the cycle that a permutation matrix would fall into.
+  Cartesian unusual_shift(Index k) const {
+    return parts(t_[k][k]) + Cartesian{0.75, 0.66} * (size_of(t_[k][k - 1]) + (k > 1 ? size_of(t_[k - 1][k - 2]) : 0));
+  }
+
+  /// Starts with the first column of the shifted matrix, and chases the bulge that this makes down to the last row.
+  void sweep(Index first, Index last, Cartesian shift) {
+    T* const v = mirror_.v + first;
+    const Cartesian corner = parts(t_[first][first]) - shift;
+    if constexpr (is_real<T>) {
+      const double scale = size_of(corner) + size_of(t_[first + 1][first]);
+      const double below = t_[first + 1][first] / scale;
+      v[0] = below * t_[first][first + 1] + (corner * (1 / scale) * conjugate(corner)).real;
+      v[1] = below * (corner.real + t_[first + 1][first + 1] - shift.real);
+      v[2] = below * t_[first + 2][first + 1];
+    } else {
+      v[0] = corner;
+      v[1] = t_[first + 1][first];
+    }
+    for (Index k = first; k < last; ++k) {
+      const Columns span{k, smaller(k + shifts, last) + 1};
+      for (Index i = k; i < span.end && k > first; ++i) mirror_.v[i] = std::exchange(t_[i][k - 1], T{});
+      const double image = mirror_.aim(span);
+      if (k > first) t_[k][k - 1] = from_real<T>(image);
+      mirror_.adjoint_times(t_, {k, n_});
+      mirror_.after(t_, smaller(span.end, last) + 1);
+      mirror_.after(z_, z_.rows);
+    }
+  }
+
+  /// Makes the real block at `k` triangular, or if its eigenvalues are complex, makes its diagonal elements equal.
+  void standardise(Index k) const {
+    double &a = t_[k][k], &b = t_[k][k + 1], &c = t_[k + 1][k], &d = t_[k + 1][k + 1];
+    const double scale = magnitude(a - d) + magnitude(b) + magnitude(c);
+    const auto half = [&] { return (a - d) / (2 * scale); };
+    const auto discriminant = [&] { return half() * half() + b / scale * (c / scale); };
+    if (discriminant() < 0 && a != d) {
+      const double sum = (b + c) / scale;
+      const double length = magnitude(Cartesian{sum, 2 * half()});
+      turn(k, Turn(length + magnitude(sum), -2 * half() * with_sign_of(1, sum)));
+      a = d = (a + d) / 2;
+    }
+    if (discriminant() < 0) return;
+    turn(k, Turn(half() + with_sign_of(square_root(discriminant()), half()), c / scale));
+    c = 0;
+  }
+
+  /// Rows k and k + 1, and those columns.
+  void turn(Index k, const Turn& by) const {
+    const double turns[] = {by.cosine, by.sine};
+    PlainLines<T>::rotate(t_.from(k, k), 1, turns, n_ - k);
+    for (const Dense<T>& matrix : {Dense<T>{t_, k + 2}, z_})
+      for (Index i = 0; i < matrix.rows; ++i) PlainLines<T>::rotate({matrix[i] + k, 1}, 1, turns, 1);
+  }
+
+  Dense<T> t_;
+  Dense<T> z_;
+  Mirror<T> mirror_;
+  double epsilon_;
+  Index n_ = t_.rows;
+};
+
+}  // namespace xshape::detail::reference::factor
+
+// ================================= xshape/reference/linear_algebra/eigenvectors.hpp ==================================
+// Eigenvalues and eigenvectors of any square matrix: it is balanced, brought to its Schur form, and the vectors of that
+// form are found by substitution.
+
+namespace xshape::detail::reference::factor {
+
+/// The rows of a balanced matrix. Each was the row `origin`, and was divided by `scale`.
+struct BalancedRow {
+  Index origin;
+  double scale;
+};
+
+/// Exchanges rows, and the same columns, to set aside the eigenvalues that the zeros give away. Gives what remains.
+[[gnu::cold]] inline Columns isolate_eigenvalues(Dense<Cartesian> a, BalancedRow* rows) {
+  Columns rest{0, a.rows};
+  const auto is_alone = [&](Index k, Index down, Index across) {
+    for (Index j = rest.begin; j < rest.end; ++j)
+      if (j != k && a.data[k * down + j * across] != Cartesian{}) return false;
+    return true;
+  };
+  const auto exchange = [&](Index i, Index k) {
+    a.exchange_rows(i, k);
+    a.exchange_columns(i, k);
+    std::swap(rows[i], rows[k]);
+  };
+  for (Index before = -1; before != rest.end;) {
+    before = rest.end;
+    for (Index i = before - 1; i >= 0; --i)
+      if (is_alone(i, a.step, 1)) exchange(i, --rest.end);
+  }
+  for (Index before = -1; before != rest.begin;) {
+    before = rest.begin;
+    for (Index j = before; j < rest.end; ++j)
+      if (is_alone(j, 1, a.step)) exchange(j, rest.begin++);
+  }
+  return rest;
+}
+
+/// Scales by powers of two, which round nothing, until each row is about as long as its column.
+[[gnu::cold]] inline void equalise(Dense<Cartesian> a, Columns part, BalancedRow* rows) {
+  for (bool has_changed = true; std::exchange(has_changed, false);) {
+    for (Index k = part.begin; k < part.end; ++k) {
+      const double column = length_of(a[part.begin] + k, part.end - part.begin, a.step);
+      const double row = length_of(a[k] + part.begin, part.end - part.begin, 1);
+      double factor = 1;
+      while (column * factor < row / factor / 2 && rows[k].scale * factor < 0x1p200) factor *= 2;
+      while (column * factor / 2 >= row / factor && rows[k].scale * factor > 0x1p-200) factor /= 2;
+      if (column == 0 || row == 0 || column * factor + row / factor >= 0.95 * (column + row)) continue;
+      for (Index j = 0; j < a.rows; ++j) {
+        a[k][j] = a[k][j] * (1 / factor);
+        a[j][k] = a[j][k] * factor;
+      }
+      rows[k].scale *= factor;
+      has_changed = true;
+    }
+  }
+}
+
+/// The factors of a balanced matrix. Those of a real one are real.
+class SchurForm {
+ public:
+  SchurForm(Dense<Cartesian> t, Dense<Cartesian> z, bool is_real, double epsilon)
+      : t_(t), z_(z), is_real_(is_real), epsilon_(epsilon) {}
+
+  /// Of a pair, the first has the positive imaginary part.
+  Cartesian eigenvalue(Index k) const {
+    if (starts_pair(k - 1)) return conjugate(eigenvalue(k - 1));
+    if (!starts_pair(k)) return t_[k][k];
+    return {t_[k][k].real, square_root(size_of(t_[k][k + 1])) * square_root(size_of(t_[k + 1][k]))};
+  }
+
+  /// Each column of `vectors` becomes a right eigenvector of the matrix before it was balanced. `x` is room for one.
+  [[gnu::cold]] void find_vectors(Dense<Cartesian> vectors, const BalancedRow* rows, Cartesian* x) const {
+    for (Index k = 0; k < n_; ++k) {
+      if (starts_pair(k - 1)) {
+        for (Index i = 0; i < n_; ++i) vectors[i][k] = conjugate(vectors[i][k - 1]);
+        continue;
+      }
+      const Index end = substitute(k, x);
+      for (Index i = 0; i < n_; ++i) vectors[rows[i].origin][k] = product(z_[i], x, {0, end}) * rows[i].scale;
+      normalise(vectors, k);
+    }
+  }
+
+  /// Becomes the form of the adjoint, whose right vectors are the left ones of this, in reverse order.
+  [[gnu::cold]] void take_adjoint(BalancedRow* rows) const {
+    for (Index i = 0; i < n_; ++i) {
+      for (Index j = 0; j < n_ - 1 - i; ++j) std::swap(t_[i][j], t_[n_ - 1 - j][n_ - 1 - i]);
+      if (2 * i + 1 < n_) z_.exchange_columns(i, n_ - 1 - i);
+      rows[i].scale = 1 / rows[i].scale;
+    }
+    for (Index i = 0; i < n_ * n_; ++i) t_.data[i] = conjugate(t_.data[i]);
+  }
+
+ private:
+  bool starts_pair(Index k) const { return k >= 0 && k + 1 < n_ && t_[k + 1][k] != Cartesian{}; }
+
+  [[gnu::noinline, gnu::hot]] static Cartesian product(const Cartesian* row, const Cartesian* x, Columns columns) {
+    Cartesian sum;
+    for (Index j = columns.begin; j < columns.end; ++j) sum = sum + row[j] * x[j];
+    return sum;
+  }
+
+  /// Solves (T - eigenvalue k) x = 0. The elements from the returned index on are zeros, and are not written.
+  Index substitute(Index k, Cartesian* x) const {
+    const Cartesian value = eigenvalue(k);
+    const Index end = starts_pair(k) ? k + 2 : k + 1;
+    x[k] = {1};
+    if (starts_pair(k)) {
+      const double above = t_[k][k + 1].real, below = t_[k + 1][k].real;
+      const bool is_upper_larger = magnitude(above) >= magnitude(below);
+      x[k] = {is_upper_larger ? 1 : -value.imag / below};
+      x[k + 1] = {0, is_upper_larger ? value.imag / above : 1};
+    }
+    // A repeated eigenvalue would have it divide by zero.
+    const double least = float_binary(Opcode::maximum, epsilon_ * size_of(value), 0x1p-300);
+    const auto nonzero = [](Cartesian divisor, double floor) {
+      return size_of(divisor) < floor ? Cartesian{floor} : divisor;
+    };
+    for (Index j = k - 1; j >= 0; --j) {
+      const Cartesian lower = -product(t_[j], x, {j + 1, end}), d = t_[j][j] - value;
+      if (starts_pair(j - 1)) {
+        const Cartesian upper = -product(t_[j - 1], x, {j + 1, end}), b = t_[j - 1][j], c = t_[j][j - 1];
+        const Cartesian determinant = nonzero(d * d - b * c, least * (size_of(b) + size_of(c) + size_of(d)));
+        x[j] = quotient(d * lower - c * upper, determinant);
+        x[j - 1] = quotient(d * upper - b * lower, determinant);
+        --j;
+      } else {
+        x[j] = quotient(lower, nonzero(d, least));
+      }
+      if (const double size = size_of(x[j]) + size_of(x[j + 1]); size > 0x1p100)
+        for (Index i = j; i < end; ++i) x[i] = x[i] * (1 / size);
+    }
+    return end;
+  }
+
+  /// To length 1, with a real number as the largest element. That of a real matrix keeps the sign of its real part.
+  void normalise(Dense<Cartesian> vectors, Index k) const {
+    Index largest = 0;
+    for (Index i = 0; i < n_; ++i)
+      if (magnitude(vectors[i][k]) > magnitude(vectors[largest][k])) largest = i;
+    const Cartesian pivot = vectors[largest][k];
+    const double sign = is_real_ ? with_sign_of(1, pivot.real) : 1;
+    const Cartesian factor = conjugate(pivot) * (sign / magnitude(pivot)) * (1 / length_of(vectors[0] + k, n_, n_));
+    for (Index i = 0; i < n_; ++i) vectors[i][k] = vectors[i][k] * factor;
+    vectors[largest][k].imag = 0;
+  }
+
+  Dense<Cartesian> t_;
+  Dense<Cartesian> z_;
+  bool is_real_;
+  double epsilon_;
+  Index n_ = t_.rows;
+};
+
+}  // namespace xshape::detail::reference::factor
+
+// =================================== xshape/reference/linear_algebra/imported.hpp ====================================
+// The routines that only imported modules call. A program that parses none and names none has none of this code.
+
+namespace xshape::detail::reference {
+
+namespace factor {
+
+/// Elimination with row exchanges, in place. Row i holds below[i], diagonal[i] and above[i]. Gives the number of the
+/// first pivot that is 0, counting from 1, or else 0.
+inline s32 eliminate_tridiagonal(Cartesian* below, Cartesian* diagonal, Cartesian* above, Dense<Cartesian> b) {
+  const Index n = b.rows;
+  Cartesian* const beyond = below + 1;  // each element that is eliminated makes room for one of U's third diagonal
+  for (Index i = 0; i < n; ++i) {
+    if (i + 1 == n) return diagonal[i] == Cartesian{} ? static_cast<s32>(n) : 0;
+    Cartesian upper[] = {diagonal[i], above[i], {}};
+    Cartesian lower[] = {below[i + 1], diagonal[i + 1], i + 2 < n ? above[i + 1] : Cartesian{}};
+    if (size_of(lower[0]) > size_of(upper[0])) {
+      std::swap(upper, lower);
+      b.exchange_rows(i, i + 1);
+    }
+    if (upper[0] == Cartesian{}) return static_cast<s32>(i + 1);
+    const Cartesian factor = -quotient(lower[0], upper[0]);
+    diagonal[i] = upper[0];
+    above[i] = upper[1];
+    beyond[i] = upper[2];
+    diagonal[i + 1] = lower[1] + factor * upper[1];
+    if (i + 2 < n) above[i + 1] = lower[2] + factor * upper[2];
+    Exact::spread(b.from(i + 1), 1, &factor, b[i], {0, b.columns()});
+  }
+  return 0;
+}
+
+/// What is left to do after that.
+inline void substitute_tridiagonal(const Cartesian* beyond, const Cartesian* diagonal, const Cartesian* above,
+                                   Dense<Cartesian> b) {
+  for (Index i = b.rows - 1; i >= 0; --i) {
+    const Cartesian inverse = quotient(Cartesian{1}, diagonal[i]);
+    for (Index j = 0; j < b.columns(); ++j) {
+      Cartesian rest = b[i][j];
+      if (i + 1 < b.rows) rest = rest - above[i] * b[i + 1][j];
+      if (i + 2 < b.rows) rest = rest - beyond[i] * b[i + 2][j];
+      b[i][j] = rest * inverse;
+    }
+  }
+}
+
+class ImportedRoutine {
+ public:
+  /// Besides the items, there is room for three lines, and for two copies of a lone matrix.
+  static constexpr Checked bytes(const Call& call) {
+    const Index n = call.operands.size() == 1 ? call.operands[0].sizes.back() : 0;
+    return Items::bytes(call.operands, call.results) +
+           (Checked(n) * n * 2 + Checked(longest(call)) * 3) * Index{sizeof(Cartesian)};
+  }
+
+  explicit ImportedRoutine(const Call& call)
+      : routine_(lapack_of(call.attributes).routine),
+        options_{call.attributes.get<std::string_view>(Key::backend_config)},
+        type_(call.operands[0].type),
+        last_result_(call.results.size() - 1),
+        longest_(longest(call)),
+        items_(call.operands, call.results, call.scratch) {}
+
+  [[gnu::cold]] void run() const {
+    items_.for_each([this] { compute(); });
+  }
+
+ private:
+  static constexpr Index longest(const Call& call) {
+    Index most = 0;
+    for (const View& operand : call.operands)
+      for (Index i = larger(operand.rank() - 2, 0); i < operand.rank(); ++i) most = larger(most, operand.sizes[i]);
+    return most;
+  }
+
+  static Dense<Cartesian> matrix(const View& view) {
+    return {{reinterpret_cast<Cartesian*>(view.data), view.sizes[1]}, view.sizes[0]};
+  }
+  Cartesian* line(Index result) const { return static_cast<Cartesian*>(items_.results()[result]); }
+  s32& status() const { return *static_cast<s32*>(items_.results()[last_result_]); }
+
+  Cartesian* spare_line(Index i) const { return items_.spare() + i * longest_; }
+  Dense<Cartesian> spare_matrix(Index i) const {
+    const Index n = items_.operand(0).sizes[0];
+    return {{spare_line(3) + i * n * n, n}, n};
+  }
+
+  /// Most results start as copies of the operands.
+  [[gnu::cold]] void compute() const {
+    for (Index i = 0; i <= last_result_; ++i) fill(items_.result(i), {});
+    if (routine_ == Routine::gees || routine_ == Routine::geev) return eigenvalues();
+    for (Index i = 0; i < (routine_ == Routine::gtsv ? 4 : 1); ++i)
+      copy_elements(items_.operand(routine_ == Routine::ormqr ? 2 : i), items_.result(i));
+    const Dense<Cartesian> a = matrix(items_.result(routine_ == Routine::gtsv ? 3 : 0));
+    Mirror<Cartesian> mirror(spare_line(0), longest_);
+    switch (routine_) {
+      case Routine::geqp3:
+        return pivoted_qr(a, static_cast<const s32*>(items_.operands()[1]), static_cast<s32*>(items_.results()[1]),
+                          line(2), mirror);
+      case Routine::ormqr:
+        return multiply_by_reflectors(matrix(items_.operand(0)),
+                                      {static_cast<const Cartesian*>(items_.operands()[1]), items_.operand(1).size()},
+                                      options_["left"] != 0, options_["transpose"] != 0, a, mirror);
+      case Routine::gehrd:
+        return to_hessenberg(a, {options_["low"] - 1, options_["high"]}, mirror,
+                             [&](Index k) { line(1)[k] = mirror.tau; });
+      case Routine::sytrd:
+        return to_tridiagonal(a, options_["uplo"] != 'U', spare_matrix(0), mirror, {line(1), line(2), line(3)});
+      default:
+        status() = eliminate_tridiagonal(line(0), line(1), line(2), a);
+        if (status() == 0) substitute_tridiagonal(line(0) + 1, line(1), line(2), a);
+    }
+  }
+
+  /// The matrix is first scaled by a power of two, so that no square of an element overflows.
+  [[gnu::cold]] void eigenvalues() const {
+    const Dense<Cartesian> t = matrix(items_.operand(0));
+    const Index n = t.rows;
+    const double largest = largest_size(Exact{}, t.data, {0, n * n});
+    if (!is_finite(largest)) return give_up();
+    const double scale = largest == 0 ? 1 : __builtin_ldexp(1.0, __builtin_ilogb(largest));
+    Exact::divide(t.data, {scale}, {0, n * n});
+
+    BalancedRow* const rows = reinterpret_cast<BalancedRow*>(spare_line(2));
+    for (Index i = 0; i < n; ++i) rows[i] = {i, 1};
+    const Columns rest = isolate_eigenvalues(t, rows);
+    if (routine_ == Routine::geev) equalise(t, rest, rows);
+
+    Dense<Cartesian> z = spare_matrix(0);
+    if (!wants("mode") && !wants("compute_left") && !wants("compute_right")) z.rows = 0;
+    if (!(is_complex(type_) ? Schur(t, z, {spare_line(0), n}, epsilon()).factorise() : real_schur(t, z)))
+      return give_up();
+
+    const SchurForm form(t, z, !is_complex(type_), epsilon());
+    const Index values = routine_ == Routine::gees ? 2 : 0;
+    for (Index k = 0; k < n; ++k) {
+      line(values)[k] = form.eigenvalue(k) * scale;
+      if (!is_complex(type_)) line(values + 1)[k] = {line(values)[k].imag};
+    }
+    if (routine_ == Routine::geev) return eigenvectors(form, rows);
+    for (Index i = 0; i < n * n; ++i) line(0)[i] = t.data[i] * scale;
+    for (Index i = 0; i < z.rows; ++i) Workspace<Exact>::copy_row(z[i], line(1) + rows[i].origin * n, n);
+  }
+
+  bool wants(std::string_view vectors) const { return options_[vectors] == 'V'; }
+  double epsilon() const { return real_type(type_) == ElementType::f32 ? 0x1p-24 : 0x1p-52; }
+
+  /// On copies of the real parts.
+  bool real_schur(Dense<Cartesian> t, Dense<Cartesian> z) const {
+    const Index n = t.rows;
+    double* const parts = reinterpret_cast<double*>(spare_matrix(1).data);
+    for (Index i = 0; i < n * n; ++i) parts[i] = t.data[i].real;
+    const Mirror<double> mirror(reinterpret_cast<double*>(spare_line(0)), n);
+    if (!Schur<double>({{parts, n}, n}, {{parts + n * n, n}, z.rows}, mirror, epsilon()).factorise()) return false;
+    for (Index i = 0; i < n * n; ++i) t.data[i] = {parts[i]};
+    for (Index i = 0; i < z.rows * n; ++i) z.data[i] = {parts[n * n + i]};
+    return true;
+  }
+
+  void eigenvectors(const SchurForm& form, BalancedRow* rows) const {
+    if (wants("compute_right")) form.find_vectors(matrix(items_.result(last_result_ - 1)), rows, spare_line(0));
+    if (!wants("compute_left")) return;
+    const Dense<Cartesian> left = matrix(items_.result(last_result_ - 2));
+    form.take_adjoint(rows);
+    form.find_vectors(left, rows, spare_line(0));
+    for (Index j = 0; j < left.rows / 2; ++j) left.exchange_columns(j, left.rows - 1 - j);
+  }
+
+  void give_up() const {
+    for (Index i = 0; i < last_result_; ++i) fill(items_.result(i), Number::of_complex(not_a_number, not_a_number));
+    status() = 1;
+  }
+
+  Routine routine_;
+  LapackOptions options_;
+  ElementType type_;
+  Index last_result_;
+  Index longest_;
+  Items items_;
+};
+
+}  // namespace factor
+
+constexpr Checked any_lapack_scratch(const Call& call) {
+  return is_imported(lapack_of(call.attributes).routine) ? factor::ImportedRoutine::bytes(call) : lapack_scratch(call);
+}
+
+inline Result<void> any_lapack(const Call& call) {
+  if (!is_imported(lapack_of(call.attributes).routine)) return lapack(call);
+  factor::ImportedRoutine(call).run();
+  return {};
+}
+
+constexpr Evaluator any_evaluator_of(Opcode opcode) {
+  return opcode == Opcode::custom_call ? Evaluator{any_lapack, any_lapack_scratch} : evaluator_of(opcode);
+}
 
 }  // namespace xshape::detail::reference
 
@@ -35760,17 +36554,22 @@ namespace xshape::detail {
   return evaluator(call);
 }
 
+/// A constant, so that a program holds the code of no other op.
+template <kernels::Reach reach>
+inline constexpr reference::Evaluator evaluator_within =
+    (is_imported(reach.details.routine) ? reference::any_evaluator_of : reference::evaluator_of)(reach.details.opcode);
+
 /// The results are dense and row-major, and have elements. The built-in, unlike the library's function, lets a build
 /// with no optimisation drop the branch that only constant evaluation takes.
 template <kernels::Reach reach>
 constexpr Result<void> run_call(const reference::Call& call) {
-  if (__builtin_is_constant_evaluated()) return run_reference(reference::evaluator_for<reach.details.opcode>, call);
+  if (__builtin_is_constant_evaluated()) return run_reference(evaluator_within<reach>, call);
 #ifdef XSHAPE_SEPARATE
   return separate::run_call(call);
 #else
   [[maybe_unused]] const bool is_done = kernels::run_at_once<reach>(call);
   if constexpr (!kernels::Outlook(reach).is_certain)
-    if (!is_done) return run_reference(reference::evaluator_for<reach.details.opcode>, call);
+    if (!is_done) return run_reference(evaluator_within<reach>, call);
   return {};
 #endif
 }
@@ -35945,10 +36744,11 @@ struct Outline {
 
   constexpr Outline() {
     const typename C::Inputs inputs;
-    for (int i = 0; i <= count; ++i) {
-      const DynShape shape = i < count ? inputs.shapes[i] : DynShape(C::form());
-      views[i] = View::row_major(shape.element_type(), nullptr, shape.sizes());
-    }
+    const auto view_of = [](const DynShape& shape) {
+      return View::row_major(shape.element_type(), nullptr, shape.sizes());
+    };
+    for (int i = 0; i < count; ++i) views[i] = view_of(inputs.shapes[i]);
+    views[count] = view_of(C::form());
     C::Maker::rule().describe(attributes, inputs.shapes);
   }
 
@@ -36046,18 +36846,19 @@ constexpr kernels::Reach reach_of(Opcode reducer, reference::Comparison comparis
 // What the compiler knows of a call on static tensors.
 //
 // Each family of ops has a body: a struct with `suits()`, and with `run(out, operands...)`, which takes pointers to
-// elements in row-major order. `out` overlaps no operand, and no array is empty.
+// elements in row-major order. `out` overlaps no operand, and no array is empty. A body that has several results, or
+// that reads a view where it lies, sets `takes_tensors`, and has `of(operands...)` in place of `run`.
 
 #include <cstddef>
 #include <type_traits>
 
 namespace xshape::detail::inlined {
 
-/// The elements of an array, or `longest_operand + 1` if no body takes it.
+/// The elements of an array, or 0 if no body takes it.
 template <class Form>
-inline constexpr Index count_of = longest_operand + 1;
+inline constexpr Index count_of = 0;
 template <class T, Dim... sizes>
-  requires(sizeof...(sizes) <= Dims::inline_capacity && ((sizes.is_static() && sizes.size() > 0) && ...))
+  requires(sizeof...(sizes) <= Dims::inline_capacity && (sizes.is_static() && ...))
 inline constexpr Index count_of<Shape<T, sizes...>> = (Index{1} * ... * sizes.size());
 
 template <class C>
@@ -36073,6 +36874,10 @@ struct Facts<Call<Maker, Applieds, Operands...>> {
   static constexpr Opcode opcode = opcode_in<C>;
   static constexpr Index count = count_of<decltype(C::form())>;
   static constexpr Index counts[sizeof...(Operands)] = {count_of<form_t<Operands>>...};
+
+  static constexpr bool fits_ruler() {
+    return count <= longest_operand && ((count_of<form_t<Operands>> <= longest_operand) && ...);
+  }
 
   /// Whether the operands from `first` up to `end` have the element type `type`.
   static constexpr bool are_of(ElementType type, std::size_t first = 0, std::size_t end = sizeof...(Operands)) {
@@ -36109,6 +36914,336 @@ struct Sketch : Outline<C> {
   }
 
   constexpr const View& result() const { return this->views[Outline<C>::count]; }
+};
+
+}  // namespace xshape::detail::inlined
+
+// ========================================= xshape/tensor/inlined/applied.hpp =========================================
+// Reductions and sorts that call a function of the user's. No kernel can, and the evaluator calls it through a pointer.
+
+#include <cstddef>
+#include <tuple>
+#include <utility>
+
+namespace xshape::detail::inlined {
+
+template <class T>
+constexpr Tensor<T> tensor_at(const T* element) {
+  return Tensor<T>::filled(*element);
+}
+
+/// The base of a body that takes `n` arrays of the same sizes, and gives as many.
+template <class C, std::size_t n, class Numbering = std::make_index_sequence<n>>
+struct OnLines;
+
+template <class C, std::size_t n, std::size_t... i>
+struct OnLines<C, n, std::index_sequence<i...>> {
+  static constexpr bool takes_tensors = true;
+  using Function = function_in<C>;
+  using Results = std::conditional_t<n == 1, Tuple<decltype(C::form())>, decltype(C::form())>;
+  template <std::size_t k>
+  using T = native_t<operand_type<C, k>>;
+
+  /// Gives the results that `Body::run(results, operands)` fills, each a tuple of pointers.
+  template <class Body, class... Operands>
+  static constexpr auto results_of(const Operands&... operands) {
+    tensor_t<Results> results{(void(i), Blank{})...};
+    [&]<std::size_t... k>(std::index_sequence<k...>) {
+      Body::run(std::tuple{get<i>(results).data()...}, std::tuple{in_order<T<k>>(operands).data()...});
+    }(std::index_sequence_for<Operands...>{});
+    if constexpr (n == 1) {
+      return get<0>(detail::move(results));
+    } else {
+      return results;
+    }
+  }
+
+  /// Over all the elements of an operand, with these axes last.
+  static constexpr Loop<2> with_last(const Dims& axes) {
+    const typename C::Inputs inputs;
+    const View array = on_ruler(inputs.shapes[0].sizes());
+    const Dims others = complement(axes, array.rank());
+    return packing(picked(array, joined(others, complement(others, array.rank()))));
+  }
+};
+
+template <class C, class Numbering = std::make_index_sequence<C::Inputs::count / 2>>
+struct FoldBody;
+
+/// It takes the elements in row-major order, as the evaluator does.
+template <class C, std::size_t... i>
+struct FoldBody<C, std::index_sequence<i...>> : OnLines<C, sizeof...(i)> {
+  static constexpr std::size_t n = sizeof...(i);
+  using Base = OnLines<C, n>;
+
+  static constexpr bool suits() {
+    return stateless<typename Base::Function> && ((operand_type<C, i> == operand_type<C, n + i>) && ...) &&
+           ((operand_type<C, i> == std::tuple_element_t<i, typename Base::Results>::element_type()) && ...);
+  }
+
+  static constexpr auto of(const auto&... operands) { return Base::template results_of<FoldBody>(operands...); }
+
+  static constexpr void run(const auto& results, const auto& operands) {
+    constexpr Loop<2> loop = Base::with_last(C::Maker::rule().dimensions);
+    constexpr Index lines = count_of<std::tuple_element_t<0, typename Base::Results>>, length = loop.count() / lines;
+    using Totals = Tuple<Shape<typename Base::template T<i>>...>;
+    for (Index line = 0; line < lines; ++line) {
+      tensor_t<Totals> totals{tensor_at(get<n + i>(operands))...};
+      for (Index k = 0; k < length; ++k) {
+        const Index at = place_of<loop, 1>(line * length + k);
+        const auto next = typename Base::Function{}(get<i>(totals)..., tensor_at(get<i>(operands) + at)...);
+        if constexpr (has_members<std::remove_const_t<decltype(next)>>) {
+          totals = cast<Totals>(next);
+        } else {
+          get<0>(totals) = next;
+        }
+      }
+      ((get<i>(results)[line] = get<i>(totals)), ...);
+    }
+  }
+};
+
+template <class C, class Numbering = std::make_index_sequence<C::Inputs::count>>
+struct SortBody;
+
+/// By insertion, which is stable.
+template <class C, std::size_t... i>
+struct SortBody<C, std::index_sequence<i...>> : OnLines<C, sizeof...(i)> {
+  using Base = OnLines<C, sizeof...(i)>;
+  static constexpr Index axis = C::Maker::rule().dimension;
+  static constexpr Index length = std::tuple_element_t<0, typename Base::Results>::dim(axis).size();
+
+  /// A kernel sorts longer lines sooner, if it knows the comparison.
+  static constexpr bool suits() {
+    return stateless<typename Base::Function> && length <= (op_object<typename Base::Function> ? 16 : 64);
+  }
+
+  static constexpr auto of(const auto&... operands) { return Base::template results_of<SortBody>(operands...); }
+
+  static constexpr void run(const auto& results, const auto& operands) {
+    constexpr Loop<2> loop = Base::with_last({axis});
+    constexpr Index step = length == 1 ? 0 : place_of<loop, 1>(1);
+    for (Index line = 0; line < loop.count() / length; ++line) {
+      const Index first = place_of<loop, 1>(line * length);
+      for (Index next = first, k = 0; k < length; ++k, next += step) {
+        Index to = next;
+        for (; to != first && comes_first(operands, next, results, to - step); to -= step)
+          ((get<i>(results)[to] = get<i>(results)[to - step]), ...);
+        ((get<i>(results)[to] = get<i>(operands)[next]), ...);
+      }
+    }
+  }
+
+ private:
+  /// The function takes the two elements of each array in turn.
+  static constexpr bool comes_first(const auto& lhs, Index at, const auto& rhs, Index other) {
+    return [&]<std::size_t... j>(std::index_sequence<j...>) -> bool {
+      return cast<Shape<pred>>(typename Base::Function{}(
+          (j % 2 == 0 ? tensor_at(get<j / 2>(lhs) + at) : tensor_at(get<j / 2>(rhs) + other))...));
+    }(std::make_index_sequence<2 * sizeof...(i)>{});
+  }
+};
+
+}  // namespace xshape::detail::inlined
+
+// ======================================== xshape/tensor/inlined/indexing.hpp =========================================
+// The ops that read or write a few elements at places that their operands give. The array itself may have any size.
+
+#include <cstddef>
+#include <type_traits>
+
+namespace xshape::detail::inlined {
+
+/// An index, moved to within 0 and `last`.
+template <class I>
+constexpr Index clamped(I index, Index last) {
+  return std::is_unsigned_v<I> && static_cast<Index>(+index) < 0 ? last
+                                                                 : reference::clamped(static_cast<Index>(+index), last);
+}
+
+/// dynamic-slice and dynamic-update-slice, on a tensor or a view.
+template <class C>
+struct PartBody : Facts<C> {
+  using F = Facts<C>;
+  using T = typename F::T;
+  static constexpr bool takes_tensors = true;
+  static constexpr bool updates = F::opcode == Opcode::dynamic_update_slice;
+  static constexpr std::size_t arrays = updates ? 2 : 1;
+  using Part = std::conditional_t<updates, typename F::template Form<arrays - 1>, decltype(C::form())>;
+
+  static constexpr bool suits_in_place() {
+    return is_small<Part> && F::are_of(element_type_of<T>, 0, arrays) && C::Inputs::count > arrays &&
+           F::are_of(operand_type<C, C::Inputs::count - 1>, arrays);
+  }
+  static constexpr bool suits() { return suits_in_place() && F::count <= most_plain_elements; }
+
+  template <class Whole>
+  [[gnu::flatten]] static constexpr auto of(const Whole& whole, const auto&... others) {
+    tensor_t<decltype(C::form())> result{Blank{}};
+    if constexpr (updates) {
+      exchange(brief_view(whole), result.data());
+      update(result, others...);
+    } else {
+      exchange(part_of(brief_view(whole), others...), result.data());
+    }
+    return result;
+  }
+
+  /// The piece does not overlap the array.
+  [[gnu::flatten]] static constexpr void update(const auto& whole, const auto& piece, const auto&... starts) {
+    exchange(part_of(brief_view(whole), starts...), in_order<T>(piece).data());
+  }
+
+ private:
+  /// The starts are one vector, or a scalar for each dimension.
+  template <class Element, Dim... sizes>
+  static constexpr auto part_of(const TensorView<Element, sizes...>& whole, const auto&... starts) {
+    using I = native_t<operand_type<C, arrays>>;
+    constexpr auto lengths = loops::as_integers(loops::sizes_t<Part>{});
+    const auto from = [&](const auto&... dense) {
+      const I* const all[] = {dense.data()...};
+      IntegerArray<sizeof...(sizes)> strides;
+      Index offset = 0, d = 0;
+      ((strides.values[d] = whole.stride(d),
+        offset +=
+        clamped(sizeof...(starts) == 1 ? all[0][d] : *all[d], sizes.size() - lengths.values[d]) * strides.values[d],
+        ++d),
+       ...);
+      return typename ViewOf<Element, Part>::Type(whole.data() + offset, lengths, strides);
+    };
+    return from(in_order<I>(starts)...);
+  }
+};
+
+/// The windows that a gather reads or a scatter writes, in a dense array.
+struct Windows {
+  /// `packed` is the gather's result or the scatter's update.
+  static constexpr Windows of(const View& array, const View& indices, const View& packed, const GatherDims& dims) {
+    const reference::IndexedWindows windows(array, indices, packed, dims);
+    const View positions = picked(packed, windows.position_dims);
+    const Dims batch = complement({dims.index_vector_dim}, larger(indices.rank(), dims.index_vector_dim + 1));
+    Dims places;
+    for (const Index d : dims.start_indices_batching_dims) places.push_back(batch.index_of(d));
+    View in_array = picked(array, windows.array_dims);
+    in_array.sizes = windows.sizes;
+    const View in_packed = picked(packed, dims.offset_dims);
+
+    Windows all{loop_over({positions, picked(indices, batch),
+                           spread(picked(array, dims.operand_batching_dims), positions.sizes, places)}),
+                loop_over({in_packed, in_array}), loop_over({in_array, in_packed}),
+                dims.index_vector_dim < indices.rank() ? indices.strides[dims.index_vector_dim] : 0};
+    for (const Index d : dims.start_index_map) {
+      all.lasts[all.count] = windows.last_start[d];
+      all.strides[all.count++] = array.strides[d];
+    }
+    return all;
+  }
+
+  Loop<3> positions{};  // in the packed array, the indices, and the array's batch
+  Loop<2> reading{};    // one window, to the packed array
+  Loop<2> writing{};    // and from it
+  Index index_step = 0;
+
+  // For each number in an index vector: how far it may go, and what one step of it moves.
+  int count = 0;
+  Index lasts[Dims::inline_capacity]{};
+  Index strides[Dims::inline_capacity]{};
+};
+
+/// Calls `visit(place in the packed array, place in the array, whether it needed no clamping)` for each window.
+template <Windows windows, class I>
+[[gnu::always_inline]] constexpr void for_each_window(const I* indices, const auto& visit) {
+  constexpr int count = windows.count;
+  constexpr Index positions = windows.positions.count();
+#pragma GCC unroll 4
+  for (Index at = 0; at < positions; ++at) {
+    const I* const vector = indices + place_of<windows.positions, 1>(at);
+    Index offset = place_of<windows.positions, 2>(at);
+    bool fits = true;
+#pragma GCC unroll 8
+    for (int d = 0; d < count; ++d) {
+      const I wanted = vector[d * windows.index_step];
+      const Index start = clamped(wanted, windows.lasts[d]);
+      fits &= start == static_cast<Index>(+wanted);
+      offset += start * windows.strides[d];
+    }
+    visit(place_of<windows.positions, 0>(at), offset, fits);
+  }
+}
+
+template <class C>
+struct GatherBody : Facts<C> {
+  using F = Facts<C>;
+  using T = typename F::T;
+
+  static constexpr bool suits() {
+    return F::count <= most_plain_elements && !C::Maker::rule().dims.slice_sizes.contains(0);
+  }
+
+  template <class I>
+  static constexpr void run(T* out, const T* array, const I* indices) {
+    for_each_window<windows<>>(indices, [=](Index packed, Index place, bool) __attribute__((always_inline)) {
+      copy_over<windows<>.reading>(out + packed, array + place);
+    });
+  }
+
+ private:
+  template <class Maker = typename C::Maker>
+  static constexpr Windows windows = [] {
+    const Sketch<C> sketch;
+    return Windows::of(sketch.views[0], sketch.views[1], sketch.result(), Maker::rule().dims);
+  }();
+};
+
+/// For one operand. No kernel takes a function that is no op, so for those the updates may have any size too.
+template <class C>
+struct ScatterBody : Facts<C> {
+  using F = Facts<C>;
+  using T = typename F::T;
+  using Function = function_in<C>;
+
+  static constexpr bool suits_in_place() {
+    const bool keeps_type = C::template Function<0>::result()->element_type() == element_type_of<T>;
+    return stateless<Function> && keeps_type && F::are_of(element_type_of<T>, 0, 1) &&
+           F::are_of(element_type_of<T>, 2) &&
+           (F::counts[2] <= most_plain_elements || opcode_of<Function> == Opcode::call);
+  }
+  static constexpr bool suits() {
+    return suits_in_place() && (F::count <= most_plain_elements || opcode_of<Function> == Opcode::call);
+  }
+
+  template <class I>
+  static constexpr void run(T* out, const T* array, const I* indices, const T* updates) {
+    copy_row<F::count>(out, array);
+    update(out, indices, updates);
+  }
+
+  /// The others do not overlap the array.
+  template <class I>
+  static constexpr void update(T* __restrict array, const I* indices, const T* updates) {
+    for_each_window<windows<>>(indices, [=](Index packed, Index place, bool fits) __attribute__((always_inline)) {
+      if (fits) update_window(array + place, updates + packed);
+    });
+  }
+
+ private:
+  template <class Maker = typename C::Maker>
+  static constexpr Windows windows = [] {
+    const Sketch<C> sketch;
+    return Windows::of(sketch.views[0], sketch.views[1], sketch.views[2], reference::as_gather(Maker::rule().dims));
+  }();
+
+  [[gnu::always_inline]] static constexpr void update_window(T* to, const T* from) {
+    constexpr Loop<2> loop = windows<>.writing;
+    if constexpr (std::is_same_v<Function, Overwrite>) {
+      copy_over<loop>(to, from);
+    } else {
+      for (Index at = 0; at < loop.count(); ++at) {
+        T& target = to[place_of<loop, 0>(at)];
+        target = cast<Shape<T>>(Function{}(Tensor<T>::filled(target), Tensor<T>::filled(from[place_of<loop, 1>(at)])));
+      }
+    }
+  }
 };
 
 }  // namespace xshape::detail::inlined
@@ -36308,11 +37443,15 @@ struct Cofactors<T, 4> : Expansion<T> {
 }  // namespace xshape::detail::inlined
 
 // ================================== xshape/tensor/inlined/linear_algebra/factor.hpp ==================================
-// Factors and linear systems of small static matrices, computed in double precision as the evaluator does.
+// Factors and linear systems of small static matrices, computed in double precision as the evaluator does, where the
+// processor has that.
 
 #include <type_traits>
 
 namespace xshape::detail::inlined {
+
+template <class T>
+using Wide = std::conditional_t<simd::has_doubles, double, T>;
 
 /// Row by row, in the pieces that the rows are later read in.
 template <Index rows, Index columns, class To, class From>
@@ -36324,9 +37463,9 @@ template <Index rows, Index columns, class To, class From>
   }
 }
 
-template <Index width>
-[[gnu::always_inline]] constexpr void swap_rows(double* rows, Index i, Index k) {
-  for_each_part<double, width>([=]<class P>(P, Index at) __attribute__((always_inline)) {
+template <Index width, class W>
+[[gnu::always_inline]] constexpr void swap_rows(W* rows, Index i, Index k) {
+  for_each_part<W, width>([=]<class P>(P, Index at) __attribute__((always_inline)) {
     const auto kept = P::load(rows + i * width + at);
     P::store(rows + i * width + at, P::load(rows + k * width + at));
     P::store(rows + k * width + at, kept);
@@ -36334,25 +37473,24 @@ template <Index width>
 }
 
 /// Takes `factor` times row k from row i.
-template <Index width>
-[[gnu::always_inline]] constexpr void subtract_row(double* rows, Index i, Index k, double factor) {
-  for_each_part<double, width>([=]<class P>(P, Index at) __attribute__((always_inline)) {
+template <Index width, class W>
+[[gnu::always_inline]] constexpr void subtract_row(W* rows, Index i, Index k, W factor) {
+  for_each_part<W, width>([=]<class P>(P, Index at) __attribute__((always_inline)) {
     P::store(rows + i * width + at, P::load(rows + i * width + at) - factor * P::load(rows + k * width + at));
   });
 }
 
 /// Solves a x = b, where `x` holds b at first. `a` is triangular, and its element (i, k) is at i * down + k * across.
-template <Index n, Index columns, Index down, Index across, bool is_lower, bool is_unit, class T>
-constexpr void substitute(double* __restrict x, const T* a) {
+template <Index n, Index columns, Index down, Index across, bool is_lower, bool is_unit, class W, class T>
+constexpr void substitute(W* __restrict x, const T* a) {
   const auto row = [](Index step) { return is_lower ? step : n - 1 - step; };
 #pragma GCC unroll 4
   for (Index step = 0; step < n; ++step) {
     const Index i = row(step);
-    for_each_part<double, columns>([&]<class P>(P, Index at) __attribute__((always_inline)) {
+    for_each_part<W, columns>([&]<class P>(P, Index at) __attribute__((always_inline)) {
       auto rest = P::load(x + i * columns + at);
-      for (Index k = 0; k < step; ++k)
-        rest -= double{a[i * down + row(k) * across]} * P::load(x + row(k) * columns + at);
-      const double diagonal = is_unit ? 1 : a[i * (down + across)];
+      for (Index k = 0; k < step; ++k) rest -= W{a[i * down + row(k) * across]} * P::load(x + row(k) * columns + at);
+      const W diagonal = is_unit ? 1 : a[i * (down + across)];
       if constexpr (P::width == 1) {
         x[i * columns + at] = reference::binary_of<Opcode::divide>(rest, diagonal);
       } else {
@@ -36364,14 +37502,14 @@ constexpr void substitute(double* __restrict x, const T* a) {
 
 /// Gaussian elimination with partial pivoting, of `a` and of any right-hand side. Gives the determinant of the
 /// exchanges.
-template <Index n, Index columns>
-constexpr double eliminate(double* __restrict a, auto*... b) {
-  double sign = 1;
+template <Index n, Index columns, class W>
+constexpr W eliminate(W* __restrict a, auto*... b) {
+  W sign = 1;
   for (Index k = 0; k + 1 < n; ++k) {
     Index best = k;
-    double largest = reference::magnitude(a[k * n + k]);
+    W largest = reference::magnitude(a[k * n + k]);
     for (Index i = k + 1; i < n; ++i) {
-      const double size = reference::magnitude(a[i * n + k]);
+      const W size = reference::magnitude(a[i * n + k]);
       best = size > largest ? i : best;
       largest = size > largest ? size : largest;
     }
@@ -36380,9 +37518,9 @@ constexpr double eliminate(double* __restrict a, auto*... b) {
       swap_rows<n>(a, best, k);
       (swap_rows<columns>(b, best, k), ...);
     }
-    const double divisor = largest == 0 ? 1 : a[k * n + k];
+    const W divisor = largest == 0 ? 1 : a[k * n + k];
     for (Index i = k + 1; i < n; ++i) {
-      const double factor = a[i * n + k] / divisor;
+      const W factor = a[i * n + k] / divisor;
       subtract_row<n>(a, i, k, factor);
       (subtract_row<columns>(b, i, k, factor), ...);
     }
@@ -36416,12 +37554,12 @@ struct CholeskyFactor {
   template <Index n, Index, class T>
   static constexpr void one(T* __restrict out, const T* a) {
     const auto place = [](Index i, Index j) { return is_lower ? i * n + j : j * n + i; };
-    double factor[n][n];
+    Wide<T> factor[n][n];
 #pragma GCC unroll 4
     for (Index j = 0; j < n; ++j) {
-      double pivot = 0;
+      Wide<T> pivot = 0;
       for (Index i = j; i < n; ++i) {
-        double rest = a[place(i, j)];
+        Wide<T> rest = a[place(i, j)];
         for (Index k = 0; k < j; ++k) rest -= factor[i][k] * factor[j][k];
         if (i == j && !(rest > 0)) {
           for (Index at = 0; at < n * n; ++at) out[at] = static_cast<T>(reference::not_a_number);
@@ -36439,7 +37577,7 @@ template <bool is_lower, bool is_transposed, bool is_unit>
 struct Substitution {
   template <Index n, Index columns, class T>
   static constexpr void one(T* __restrict out, const T* a, const T* b) {
-    double x[n * columns];
+    Wide<T> x[n * columns];
     convert_rows<n, columns>(+x, b);
     substitute<n, columns, is_transposed ? 1 : n, is_transposed ? n : 1, is_lower != is_transposed, is_unit>(x, a);
     convert_rows<n, columns>(out, +x);
@@ -36449,8 +37587,8 @@ struct Substitution {
 struct Elimination {
   template <Index n, Index columns, class T>
   static constexpr void one(T* __restrict out, const T* a, const T* b) {
-    double rows[n * n];
-    double x[n * columns];
+    Wide<T> rows[n * n];
+    Wide<T> x[n * columns];
     convert_rows<n, n>(+rows, a);
     convert_rows<n, columns>(+x, b);
     eliminate<n, columns>(rows, +x);
@@ -36495,11 +37633,11 @@ struct Determinant : FromCofactors<Determinant> {
 
   template <Index n, class T>
   [[gnu::noinline]] static constexpr void by_pivots(T* __restrict out, const T* a) {
-    double rows[n * n];
+    Wide<T> rows[n * n];
     convert_rows<n, n>(+rows, a);
-    const double sign = eliminate<n, 0>(rows);
+    const Wide<T> sign = eliminate<n, 0>(rows);
     const auto pivot = [&](Index i) { return rows[i * n + i]; };
-    *out = static_cast<T>(sign * reference::factor::balanced_product<double>(n, pivot));
+    *out = static_cast<T>(sign * reference::factor::balanced_product<Wide<T>>(n, pivot));
   }
 };
 
@@ -36513,11 +37651,12 @@ struct Determinant : FromCofactors<Determinant> {
 namespace xshape::detail::inlined {
 
 template <class C>
-concept calls_lapack = requires { C::Rule::call.routine; };
+concept calls_lapack = !is_imported(C::Rule::call.routine);
 
 template <class C>
 struct LapackBody {
   using Problem = reference::factor::Problem;
+  static constexpr bool takes_tensors = true;
 
   static constexpr Problem problem = [] {
     const typename C::Inputs inputs;
@@ -36532,7 +37671,7 @@ struct LapackBody {
   }
 
   template <class... Operands>
-  static auto run(const Operands&... operands) {
+  static auto of(const Operands&... operands) {
     if constexpr (static_array_shape<decltype(C::form())>) {
       return get<0>(results_of(Tuple<decltype(C::form())>{}, operands...));
     } else {
@@ -36544,7 +37683,7 @@ struct LapackBody {
   template <class... Forms, class... Operands>
   static std::tuple<tensor_t<Forms>...> results_of(Tuple<Forms...>, const Operands&... operands) {
     using T = native_t<operand_type<C, 0>>;
-    std::tuple<tensor_t<Forms>...> results{tensor_t<Forms>(Blank{})...};
+    std::tuple<tensor_t<Forms>...> results{(void(Forms{}), Blank{})...};
     with_members(results, [&](auto&... each) {
       if constexpr (std::is_floating_point_v<T>) {
         [&](const auto&... dense) {
@@ -36645,149 +37784,23 @@ struct IotaBody : Facts<C> {
 
   static constexpr bool suits() { return F::count <= most_elements && std::is_arithmetic_v<T>; }
 
-  static constexpr void run(T* out, const auto* /*model*/) {
-    constexpr Index dimension = C::Maker::rule().dimension;
-    constexpr Index size = C::form().dim(dimension).size();
-    constexpr Index stride = row_major_strides(DynShape(C::form()).sizes())[dimension];
-    for (Index at = 0; at < F::count; ++at) out[at] = static_cast<T>(at / stride % size);
-  }
-};
-
-/// An index, moved to within 0 and `last`.
-template <class I>
-constexpr Index clamped(I index, Index last) {
-  return std::is_unsigned_v<I> && static_cast<Index>(+index) < 0 ? last
-                                                                 : reference::clamped(static_cast<Index>(+index), last);
-}
-
-/// For each number in an index vector: how far it may go, and what one step of it moves.
-struct Starts {
-  int count = 0;
-  Index lasts[Dims::inline_capacity]{};
-  Index strides[Dims::inline_capacity]{};
-
-  /// For a part of `array` that has these sizes, and whose start is given in `dimensions`.
-  static constexpr Starts of(const View& array, const Dims& sizes, const Dims& dimensions) {
-    Starts starts;
-    for (const Index d : dimensions) {
-      starts.lasts[starts.count] = array.sizes[d] - sizes[d];
-      starts.strides[starts.count++] = array.strides[d];
-    }
-    return starts;
-  }
-};
-
-template <Starts starts>
-[[gnu::always_inline]] constexpr Index offset_by(const auto& index_at) {
-  Index offset = 0;
-  constexpr int count = starts.count;
-#pragma GCC unroll 8
-  for (int d = 0; d < count; ++d) offset += clamped(index_at(d), starts.lasts[d]) * starts.strides[d];
-  return offset;
-}
-
-/// dynamic-slice and dynamic-update-slice.
-template <class C>
-struct PartBody : Facts<C> {
-  using F = Facts<C>;
-  using T = typename F::T;
-  static constexpr bool updates = F::opcode == Opcode::dynamic_update_slice;
-  static constexpr std::size_t arrays = updates ? 2 : 1;
-
-  static constexpr bool suits() {
-    return F::count <= most_plain_elements && F::are_of(element_type_of<T>, 0, arrays) && C::Inputs::count > arrays &&
-           F::are_of(operand_type<C, C::Inputs::count - 1>, arrays);
-  }
-
-  template <class... Us>
-  static constexpr void run(T* out, const T* whole, const Us*... others) {
-    if constexpr (updates) {
-      copy_row<F::count>(out, whole);
-      put(out, others...);
-    } else {
-      copy_over<plan<>.loop>(out, whole + offset(others...));
-    }
+  [[gnu::always_inline]] static constexpr void run(T* out, const auto* /*model*/) {
+    copy_row<F::count>(out, +positions<>.all);
   }
 
  private:
-  struct Plan {
-    Loop<2> loop;
-    Starts starts;
-  };
-
-  static constexpr Plan planned() {
-    const Sketch<C> sketch;
-    const View& array = sketch.views[0];
-    const View& piece = updates ? sketch.views[1] : sketch.result();
-    const View window = part(array, whole(piece.sizes));
-    return {loop_over({updates ? window : piece, updates ? piece : window}),
-            Starts::of(array, piece.sizes, range(0, array.rank()))};
-  }
-
-  template <class = void>
-  static constexpr Plan plan = planned();
-
-  /// From one vector, or a scalar for each dimension.
-  template <class I, class... Is>
-  static constexpr Index offset(const I* first, const Is*... others) {
-    const I* const all[] = {first, others...};
-    return offset_by<plan<>.starts>([&](int d) { return sizeof...(Is) == 0 ? first[d] : *all[d]; });
-  }
-
-  static constexpr void put(T* out, const T* update, const auto*... starts) {
-    copy_over<plan<>.loop>(out + offset(starts...), update);
-  }
-};
-
-template <class C>
-struct GatherBody : Facts<C> {
-  using F = Facts<C>;
-  using T = typename F::T;
-
-  static constexpr bool suits() { return F::count <= most_plain_elements && plan<>.is_whole; }
-
-  template <class I>
-  static constexpr void run(T* out, const T* array, const I* indices) {
-    for (Index at = 0; at < plan<>.positions.count(); ++at) {
-      const I* vector = indices + place_of<plan<>.positions, 1>(at);
-      const Index offset = offset_by<plan<>.starts>([vector](int d) { return vector[d * plan<>.index_step]; });
-      copy_over<plan<>.window>(out + place_of<plan<>.positions, 0>(at),
-                               array + place_of<plan<>.positions, 2>(at) + offset);
+  struct Positions {
+    constexpr Positions() {
+      const Index dimension = C::Maker::rule().dimension;
+      const Index size = C::form().dim(dimension).size();
+      const Index stride = row_major_strides(DynShape(C::form()).sizes())[dimension];
+      for (Index at = 0; at < F::count; ++at) all[at] = static_cast<T>(at / stride % size);
     }
-  }
 
- private:
-  struct Plan {
-    bool is_whole = false;  // no slice size is 0
-    Loop<3> positions{};    // in the result, the indices, and the array's batch
-    Loop<2> window{};
-    Starts starts{};
-    Index index_step = 0;
+    T all[F::count]{};
   };
-
-  static constexpr Plan planned() {
-    const Sketch<C> sketch;
-    const View& array = sketch.views[0];
-    const View& indices = sketch.views[1];
-    const GatherDims dims = C::Maker::rule().dims;
-    if (dims.slice_sizes.contains(0)) return {};
-    const reference::IndexedWindows windows(array, indices, sketch.result(), dims);
-    const View positions = picked(sketch.result(), windows.position_dims);
-    const Dims batch = complement({dims.index_vector_dim}, larger(indices.rank(), dims.index_vector_dim + 1));
-    Dims places;
-    for (const Index d : dims.start_indices_batching_dims) places.push_back(batch.index_of(d));
-    View window = picked(array, windows.array_dims);
-    window.sizes = windows.sizes;
-    return {true,
-            loop_over({positions, picked(indices, batch),
-                       spread(picked(array, dims.operand_batching_dims), positions.sizes, places)}),
-            loop_over({picked(sketch.result(), dims.offset_dims), window}),
-            Starts::of(array, dims.slice_sizes, dims.start_index_map),
-            dims.index_vector_dim < indices.rank() ? indices.strides[dims.index_vector_dim] : 0};
-  }
-
-  template <class = void>
-  static constexpr Plan plan = planned();
+  template <class Those = Positions>
+  static constexpr Those positions{};
 };
 
 }  // namespace xshape::detail::inlined
@@ -37775,6 +38788,52 @@ struct ProductBody : Facts<C> {
 
 }  // namespace xshape::detail::inlined
 
+// ========================================= xshape/tensor/inlined/search.hpp ==========================================
+// argmax and argmin along one axis of a small static tensor. Their steps would make six passes.
+
+namespace xshape::detail::inlined {
+
+template <class Rule>
+inline constexpr bool searches_one_axis = false;
+template <bool is_max, bool keeps, Index axis>
+inline constexpr bool searches_one_axis<rules::ArgExtremum<is_max, keeps, axis>> = true;
+
+template <class C, class Rule = typename C::Rule>
+struct SearchBody;
+
+template <class C, bool is_max, bool keeps, Index given_axis>
+struct SearchBody<C, rules::ArgExtremum<is_max, keeps, given_axis>> : Facts<C> {
+  using F = Facts<C>;
+  using Searched = typename F::template Form<0>;
+  static constexpr Index axis = given_axis < 0 ? given_axis + Searched::rank() : given_axis;
+  static constexpr Index length = Searched::dim(axis).size();
+  static constexpr Index width = row_major_strides(DynShape(Searched{}).sizes())[axis];
+
+  static constexpr bool suits() { return loops::is_plain<Searched> && F::counts[0] <= most_plain_elements; }
+
+  /// The first NaN, or else the first extreme. The innermost loop has no branch, and goes across the lines.
+  template <class T>
+  static constexpr void run(s32* __restrict out, const T* x) {
+    for (Index first = 0; first < F::count; first += width, out += width, x += length * width) {
+      T best[width];
+      for (Index j = 0; j < width; ++j) {
+        best[j] = x[j];
+        out[j] = 0;
+      }
+      for (s32 k = 1; k < length; ++k) {
+        for (Index j = 0; j < width; ++j) {
+          const T next = x[k * width + j], so_far = best[j];
+          const bool wins = !(is_max ? next <= so_far : next >= so_far) & (so_far == so_far);
+          best[j] = wins ? next : so_far;
+          out[j] ^= (out[j] ^ k) & -s32{wins};
+        }
+      }
+    }
+  }
+};
+
+}  // namespace xshape::detail::inlined
+
 // =========================================== xshape/tensor/loops/moves.hpp ===========================================
 // The calls that only move elements: transposes, reversals, broadcasts and slices.
 
@@ -38097,8 +39156,24 @@ struct NoBody {
 template <class C>
 constexpr auto body_of() {
   using Rule = typename C::Rule;
-  constexpr Opcode opcode = Facts<C>::opcode;
-  if constexpr (loops::is_mapped(opcode) || opcode == Opcode::reduce) {
+  constexpr Opcode opcode = opcode_in<C>;
+  if constexpr (calls_lapack<C>) {
+    return LapackBody<C>{};
+  } else if constexpr (opcode == Opcode::reduce && reducer_in<C> == Opcode::call) {
+    return FoldBody<C>{};
+  } else if constexpr (opcode == Opcode::sort) {
+    return SortBody<C>{};
+  } else if constexpr (count_of<decltype(C::form())> == 0) {
+    return NoBody{};
+  } else if constexpr (opcode == Opcode::scatter) {
+    return ScatterBody<C>{};
+  } else if constexpr (opcode == Opcode::dynamic_slice || opcode == Opcode::dynamic_update_slice) {
+    return PartBody<C>{};
+  } else if constexpr (opcode == Opcode::gather) {
+    return GatherBody<C>{};
+  } else if constexpr (!Facts<C>::fits_ruler()) {
+    return NoBody{};
+  } else if constexpr (loops::is_mapped(opcode) || opcode == Opcode::reduce) {
     return std::conditional_t<loops::has_plain_forms<C>(), TermBody<C>, NoBody>{};
   } else if constexpr (is_moved(opcode)) {
     return MoveBody<C>{};
@@ -38106,10 +39181,6 @@ constexpr auto body_of() {
     return ReorderBody<C>{};
   } else if constexpr (opcode == Opcode::iota) {
     return IotaBody<C>{};
-  } else if constexpr (opcode == Opcode::dynamic_slice || opcode == Opcode::dynamic_update_slice) {
-    return PartBody<C>{};
-  } else if constexpr (opcode == Opcode::gather) {
-    return GatherBody<C>{};
   } else if constexpr (opcode == Opcode::reduce_window) {
     return WindowBody<C>{};
   } else if constexpr (opcode == Opcode::dot || opcode == Opcode::convolution) {
@@ -38126,31 +39197,30 @@ constexpr auto body_of() {
     return MatrixBody<C, Inverse>{};
   } else if constexpr (std::is_same_v<Rule, rules::Determinant>) {
     return MatrixBody<C, Determinant>{};
+  } else if constexpr (searches_one_axis<Rule>) {
+    return SearchBody<C>{};
   } else {
     return NoBody{};
   }
 }
 
-template <class Given>
+/// A view is copied unless it is dense, so it must be small. A slice reads its array where that lies.
+template <class C, class Given>
 inline constexpr bool can_be_read =
-    use_of<Given> == Use::scalar || (is_tensor<Given> && count_of<form_t<Given>> <= longest_operand) ||
-    (is_tensor_view<Given> && is_small<form_t<Given>> && count_of<form_t<Given>> <= longest_operand);
+    use_of<Given> == Use::scalar ||
+    (tensor_like<Given> && count_of<form_t<Given>> != 0 &&
+     (is_tensor<Given> || is_small<form_t<Given>> || opcode_in<C> == Opcode::dynamic_slice));
 
 template <class C, class... Operands>
 constexpr bool suits() {
-  if constexpr (C::is_static && (can_be_read<Operands> && ...)) {
-    if constexpr (calls_lapack<C>) {
-      return LapackBody<C>::suits();
-    } else if constexpr (count_of<decltype(C::form())> <= longest_operand) {
-      return decltype(body_of<C>())::suits();
-    }
-  }
+  if constexpr (C::is_static && (can_be_read<C, Operands> && ...)) return decltype(body_of<C>())::suits();
   return false;
 }
 
-template <calls_lapack C, std::size_t... i, class... Operands>
-auto run(std::index_sequence<i...>, const Operands&... operands) {
-  return LapackBody<C>::run(operands...);
+template <class C, std::size_t... i, class... Operands>
+  requires(decltype(body_of<C>())::takes_tensors)
+[[gnu::always_inline]] constexpr auto run(std::index_sequence<i...>, const Operands&... operands) {
+  return decltype(body_of<C>())::of(operands...);
 }
 
 template <class C, std::size_t... i, class... Operands>
@@ -39166,7 +40236,7 @@ struct Backend<Use::tensor> {
 
   template <class C, class... Forms>
   static std::tuple<tensor_t<Forms>...> computed_tuple(Tuple<Forms...>, const auto&... call) {
-    std::tuple<tensor_t<Forms>...> results{tensor_t<Forms>(Blank{})...};
+    std::tuple<tensor_t<Forms>...> results{(void(Forms{}), Blank{})...};
     with_members(results, [&](const auto&... each) { compute<C>({View(brief_view(each))...}, call...).value(); });
     return results;
   }
@@ -39546,6 +40616,122 @@ constexpr detail::Fused<Function> fuse(const Function& function) {
 
 }  // namespace xshape
 
+// ============================================= xshape/tensor/update.hpp ==============================================
+// A dynamic-update-slice or a scatter into its own operand, which costs only what it changes.
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail {
+
+/// A call of such an op on data, whose result is like its first operand.
+template <class F, class... Arguments>
+concept updating_call =
+    op_object<F> && (F::Rule::opcode == Opcode::dynamic_update_slice || F::Rule::opcode == Opcode::scatter) &&
+    !F::template Call<Arguments...>::refused && F::template Call<Arguments...>::Base::use == Use::tensor &&
+    tensor_like<nth_t<0, Arguments...>> &&
+    std::is_same_v<decltype(F::template Call<Arguments...>::Base::form()), form_t<nth_t<0, Arguments...>>>;
+
+template <class F, class Whole, class... Others>
+class Updating {
+  using C = typename F::template Call<Whole, Others...>::Base;
+  static constexpr bool scatters = F::Rule::opcode == Opcode::scatter;
+
+ public:
+  template <class Target>
+  static constexpr void into(Target& target, const Whole& whole, const Others&... others) {
+    if constexpr (!is_inlined<Target>()) {
+      if (!__builtin_is_constant_evaluated() && by_kernel(target, whole, others...)) return;
+      brief_view(target) = F{}(whole, others...);
+    } else if constexpr (scatters) {
+      scatter_into(target, whole, others...);
+    } else {
+      [&]<std::size_t... i>(std::index_sequence<i...>) {
+        put_into(target, whole, kept<i + 1>(others)...);
+      }(std::index_sequence_for<Others...>{});
+    }
+  }
+
+ private:
+  template <class Target>
+  static constexpr bool is_inlined() {
+    if constexpr (C::is_settled() && inlined::count_of<form_t<Whole>> != 0 && (is_few<Others>() && ...) &&
+                  (is_tensor<Target> || !scatters)) {
+      return decltype(inlined::body_of<C>())::suits_in_place();
+    }
+    return false;
+  }
+
+  /// Those are copied first, since they may be parts of the target.
+  template <class X>
+  static constexpr bool is_few() {
+    if constexpr (operand<X>) return (tensor_like<X> || use_of<X> == Use::scalar) && inlined::is_small<form_t<X>>;
+    return true;
+  }
+
+  static constexpr void start_from(auto& target, const Whole& whole) {
+    bool is_same = !__builtin_is_constant_evaluated() && target.data() == whole.data();
+    for (Index d = 0; d < Whole::rank(); ++d) is_same &= brief_view(target).stride(d) == brief_view(whole).stride(d);
+    if (!is_same) [[unlikely]]
+      copy_whole(target, whole);
+  }
+
+  template <class Target>
+  [[gnu::noinline]] static constexpr void copy_whole(Target& target, const Whole& whole) {
+    if constexpr (std::is_same_v<Target, Whole> && is_tensor<Target>) {
+      target = whole;
+    } else {
+      brief_view(target) = whole;
+    }
+  }
+
+  static constexpr void put_into(auto& target, const Whole& whole, const auto&... others) {
+    start_from(target, whole);
+    inlined::PartBody<C>::update(target, others...);
+  }
+
+  static constexpr void scatter_into(auto& target, const Whole& whole, const auto& indices, const auto& updates,
+                                     const auto& /*function*/) {
+    const auto kept_indices = kept<1>(indices);
+    const auto kept_updates = kept<2>(updates);
+    start_from(target, whole);
+    inlined::ScatterBody<C>::update(target.elements(), kept_indices.data(), kept_updates.data());
+  }
+
+  /// With the type that a C++ scalar takes.
+  template <std::size_t i>
+  static constexpr auto kept(const auto& operand) {
+    return copy_as<tensor_t<loops::operand_form_t<C, i>>>(operand);
+  }
+
+  /// Kernels and evaluators leave an operand alone that is their result. False if it is not, or another overlaps it.
+  static bool by_kernel(const auto& target, const Whole& whole, const Others&... others) {
+    const View out = brief_view(target), in = brief_view(whole);
+    const auto is_apart = [&]<class X>([[maybe_unused]] const X& x) {
+      if constexpr (tensor_like<X>) return !may_overlap(out, brief_view(x));
+      return !operand<X> || element<X>;
+    };
+    if (out.data != in.data || out.sizes != in.sizes || out.strides != in.strides || !is_row_major(out) ||
+        !(is_apart(others) && ...))
+      return false;
+    if constexpr (scatters) {
+      compute(out, Functions<nth_t<2, Others...>>(nth<2>(others...)), whole, nth<0>(others...), nth<1>(others...));
+    } else {
+      compute(out, Functions<>{}, whole, others...);
+    }
+    return true;
+  }
+
+  static void compute(const View& out, const auto& functions, const auto&... operands) {
+    using Data = Backend<Use::tensor>;
+    static_cast<void>(Data::result_shape<C>(C::Maker::rule(), functions, operands...).value());
+    Data::compute<C>({&out, 1}, C::Maker::rule(), functions, operands...).value();
+  }
+};
+
+}  // namespace xshape::detail
+
 // ========================================== xshape/tensor/compute_into.hpp ===========================================
 // Computing into storage that exists, as `+=` and its kin do.
 
@@ -39656,7 +40842,7 @@ concept plain_op_call =
     static_array_shape<decltype(F::template Call<Arguments...>::form())>;
 
 template <class F, class... Arguments>
-  requires plain_op_call<F, Arguments...>
+  requires(plain_op_call<F, Arguments...> && !updating_call<F, Arguments...>)
 struct Computing<F, Arguments...> {
   using C = typename F::template Call<Arguments...>::Base;
   using Result = tensor_t<decltype(C::form())>;
@@ -39689,6 +40875,21 @@ struct Computing<F, Arguments...> {
       return !is_structural<typename F::Rule> && !needs_resolving<C, Arguments...> &&
              F::Rule::opcode != Opcode::set_dimension_size;
     return false;
+  }
+};
+
+template <class F, class Whole, class... Others>
+  requires updating_call<F, Whole, Others...>
+struct Computing<F, Whole, Others...> {
+  using Result = tensor_t<form_t<Whole>>;
+
+  template <class Target>
+  static constexpr void into(Target& target, const F& op, const Whole& whole, const Others&... others) {
+    if constexpr (std::is_same_v<form_t<Target>, form_t<Whole>>) {
+      Updating<F, Whole, Others...>::into(target, whole, others...);
+    } else {
+      store_in(target, op(whole, others...));
+    }
   }
 };
 
@@ -39746,6 +40947,13 @@ constexpr void compute_into(Target&& target, const Function& function, const Arg
   } else {
     Computing::into(const_cast<Plain&>(target), function, arguments...);
   }
+}
+
+/// So that a generic function may use it: a traced value is replaced.
+template <class Target, class Function, class... Arguments>
+  requires(detail::use_of<Target> > detail::Use::tensor)
+constexpr void compute_into(Target& target, const Function& function, const Arguments&... arguments) {
+  target = function(arguments...);
 }
 
 }  // namespace xshape
@@ -40220,6 +41428,42 @@ constexpr auto view_as(Range&& range, Open... open) {
 
 }  // namespace xshape
 
+// ============================================= xshape/tensor/lapack.hpp ==============================================
+// The calls to LAPACK that JAX's exports hold, as ops.
+
+namespace xshape::detail {
+namespace rules {
+
+template <FixedText routine, FixedText its_options>
+struct NamedLapack : Primitive<Opcode::custom_call> {
+  static constexpr LapackOptions options{its_options.view()};
+  static constexpr Lapack call = lapack_named(routine.view(), options);
+  static constexpr int arity = operand_count(call.routine);
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (call.routine == Routine::none) return error("lapack: xshape has no routine {}", {Text(routine.view())});
+    XSHAPE_RETURN_IF_ERROR(check_mode(call.routine, options));
+    return any_routine(call.routine, options, x);
+  }
+
+  constexpr void describe(auto& map, Shapes x) const {
+    map.set(Key::custom_call_target, lapack_target(call.routine, x[0].element_type()));
+    map.set(Key::backend_config, options.spelled_for(call.routine));
+  }
+};
+
+}  // namespace rules
+
+namespace qualified {
+
+/// `routine` has no letter for the type, as in "getrf". The options, operands and results are those of JAX's custom
+/// call.
+template <FixedText routine, FixedText options = "">
+inline constexpr Op<rules::NamedLapack<routine, options>> lapack{};
+
+}  // namespace qualified
+}  // namespace xshape::detail
+
 // ============================================== xshape/tensor/make.hpp ===============================================
 // Tensors made from nothing but numbers. Being tensors, they go with shapes and with traced values too.
 
@@ -40402,6 +41646,216 @@ XSHAPE_OPERATOR(&, And)
 XSHAPE_OPERATOR(|, Or)
 #undef XSHAPE_OPERATOR
 
+}  // namespace xshape
+
+// ============================================ xshape/tensor/variables.hpp ============================================
+// What C++'s own loops and branches need, in a function that takes tensors, derivatives and traced values alike.
+
+#include <type_traits>
+#include <utility>
+
+namespace xshape {
+namespace detail {
+
+template <class X>
+struct HasItem {
+  static constexpr Result<DynShape> get() {
+    if constexpr (use_of<X> == Use::traced || use_of<X> == Use::shape) {
+      return error(
+          "item: a shape or a traced value has no element to steer a loop or a branch of C++; "
+          "use while_loop or conditional, or parse the module that this source was written from");
+    } else if constexpr (static_operand<X>) {
+      const DynShape shape = form_t<X>{};
+      if (!shape.is_scalar()) return error("item: operand {} must be a scalar", {shape});
+      return shape;
+    } else {
+      return error("item: the operand's type must tell its shape; read a Literal with get<T>()");
+    }
+  }
+};
+
+struct DataVariables {
+  template <operand X>
+  constexpr auto operator()(X&& x) const {
+    return cast<form_t<std::remove_cvref_t<X>>>(std::forward<X>(x));
+  }
+};
+
+/// A tuple's members are all of one kind.
+template <class Peer>
+struct VariablesLike {
+  template <operand X>
+  constexpr auto operator()(const X& x) const {
+    return xshape::get_tuple_element<0>(xshape::tuple(x, peer));
+  }
+
+  Peer peer;
+};
+
+namespace qualified {
+
+/// A C++ scalar as a tensor of rank 0, so that operators on it follow the ops' rules. Any other operand stays as it is.
+template <operand X>
+constexpr auto scalar(const X& x) {
+  if constexpr (element<X>) {
+    return cast<form_t<X>>(x);
+  } else {
+    return x;
+  }
+}
+
+/// The element of an array of rank 0, also while a Jacobian is taken.
+template <operand X>
+constexpr auto item(const X& x) {
+  if constexpr (element<X>) {
+    return x;
+  } else if constexpr (!summary<HasItem<X>>.ok) {
+    return Refuse{}.operator shape_error<sentence<HasItem<X>>>*();
+  } else if constexpr (use_of<X> == Use::dual) {
+    return *x.value.data();
+  } else {
+    return *x.data();
+  }
+}
+
+/// A function that gives a copy of its operand, in a type that can be assigned any value of that shape which is
+/// computed from `peers`: a Tensor if they are all data, and otherwise a value of their kind.
+constexpr DataVariables variables_among() { return {}; }
+
+template <operand First, operand... Rest>
+constexpr auto variables_among([[maybe_unused]] const First& first, [[maybe_unused]] const Rest&... rest) {
+  if constexpr (strongest(use_of<First>, use_of<Rest>...) <= Use::tensor) {
+    return DataVariables{};
+  } else if constexpr (strongest(use_of<First>, use_of<Rest>...) == use_of<First>) {
+    return VariablesLike<First>{first};
+  } else {
+    return variables_among(rest...);
+  }
+}
+
+}  // namespace qualified
+}  // namespace detail
+}  // namespace xshape
+
+// ========================================= xshape/tensor/with_signature.hpp ==========================================
+// `with_signature`: a generic function whose parameters and result have fixed shapes.
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <type_traits>
+
+namespace xshape {
+namespace detail {
+
+/// A C++ scalar takes its parameter's element type, as it does in an op.
+constexpr Result<DynShape> check_passed(Shapes parameters, Span<DynShape> given, Span<const Use> uses) {
+  if (parameters.size() != given.size())
+    return error("the function takes {} arguments, but was given {}", {parameters.size(), given.size()});
+  for (std::int64_t i = 0; i < given.size(); ++i) {
+    if (uses[i] == Use::scalar) {
+      DynShape both[] = {given[i], parameters[i]};
+      if (adopt_scalar_types("", [](int, int) { return 0; }, both, {Use::scalar, Use::tensor})) given[i] = both[0];
+    }
+    if (!may_match(parameters[i], given[i]))
+      return error("argument {} is {}, but the function takes {}", {i, given[i], parameters[i]});
+  }
+  return DynShape();
+}
+
+template <class Parameters, class... Arguments>
+struct Passing {
+  static constexpr Result<DynShape> get() {
+    const DynShape all = Parameters{};
+    Vector<DynShape> given;
+    // One whose type does not tell is checked by the run.
+    [[maybe_unused]] const auto add = [&]<class Form>(Form) {
+      if constexpr (static_shape<Form>) {
+        given.push_back(Form{});
+      } else {
+        given.push_back(given.size() < all.elements().size() ? all.elements()[given.size()] : all);
+      }
+    };
+    static_cast<void>(std::initializer_list<int>{(add(form_t<Arguments>{}), 0)...});
+    return check_passed(all.elements(), given, {use_of<Arguments>...});
+  }
+};
+
+/// Gives an argument the type that ops are quickest on: a Tensor if it is small, and else a view of static sizes.
+template <class Parameter, class X>
+constexpr decltype(auto) passed(const X& x) {
+  using T = typename Parameter::value_type;
+  constexpr bool is_exact = std::is_same_v<form_t<X>, Parameter>;
+  if constexpr (use_of<X> == Use::traced && !is_exact) {
+    using Traced = Backend<use_of<X>>;
+    return Traced::template dress<Parameter>(Traced::erase(xshape::expect<Parameter>(x)));
+  } else if constexpr (use_of<X> > Use::tensor || (is_exact && is_tensor<X>)) {
+    return x;
+  } else if constexpr (is_literal_only(element_type_of<T>)) {
+    return xshape::expect<Parameter>(to_literal(x));
+  } else if constexpr (!tensor_like<X> || inlined::is_small<Parameter>) {
+    return cast<Parameter>(x);
+  } else {
+    using Static = typename ViewOf<const T, Parameter>::Type;
+    if constexpr (is_exact) {
+      return Static(brief_view(x));
+    } else {
+      return Static::from(LiteralView(brief_view(x)));
+    }
+  }
+}
+
+template <class Parameters, class Gives, class Function>
+class WithSignature;
+
+template <class... Parameters, class Gives, class Function>
+class WithSignature<Tuple<Parameters...>, Gives, Function> {
+ public:
+  constexpr explicit WithSignature(const Function& function) : function_(function) {}
+
+  template <operand... Xs>
+  constexpr auto operator()(const Xs&... x) const {
+    using Check = Passing<Tuple<Parameters...>, Xs...>;
+    if constexpr (!is_accepted<Xs...>()) {
+      return Refuse{}.operator shape_error<sentence<Check>>*();
+    } else if constexpr (strongest(Use::tensor, use_of<Xs>...) != Use::shape) {
+      using Given = Expecting<Gives, form_t<decltype(function_(passed<Parameters>(x)...))>>;
+      if constexpr (!summary<Given>.ok) Refuse{}.operator shape_error<sentence<Given>>*();
+      return function_(passed<Parameters>(x)...);
+    } else if constexpr (static_shape<decltype(tuple_form(form_t<Xs>{}...))>) {
+      return Gives{};
+    } else {
+      ShapesOf<sizeof...(Xs)> given(x...);
+      if (!given.status) return Result<DynShape>(given.status.error());
+      const Result<DynShape> checked = check_passed({DynShape(Parameters{})...}, given.shapes, {use_of<Xs>...});
+      return checked ? Result<DynShape>(Gives{}) : checked;
+    }
+  }
+
+ private:
+  template <class... Xs>
+  static constexpr bool is_accepted() {
+    if constexpr (std::is_same_v<Nest<form_t<Xs>...>, Nest<Parameters...>>) {
+      return true;
+    } else {
+      return summary<Passing<Tuple<Parameters...>, Xs...>>.ok;
+    }
+  }
+
+  Function function_;
+};
+
+namespace qualified {
+
+/// `function`, for arguments of the shapes in the Tuple `Parameters`. Any others are one compiler error, or where only
+/// a run can tell, are thrown. On shapes it gives `Gives`, and does not call the function.
+template <static_shape Parameters, static_shape Gives, class Function>
+constexpr auto with_signature(const Function& function) {
+  return WithSignature<Parameters, Gives, Function>(function);
+}
+
+}  // namespace qualified
+}  // namespace detail
 }  // namespace xshape
 
 // ================================================= xshape/tensor.hpp =================================================
@@ -40815,663 +42269,6 @@ constexpr Result<DynShape> infer_instruction(const Site& site, InstructionRule r
 
 }  // namespace xshape::detail
 
-// ================================== xshape/reference/linear_algebra/reductions.hpp ===================================
-// Forms that reflectors reach in a fixed number of steps, on dense matrices in place. The reflectors are kept where
-// LAPACK keeps them: below the elements that they leave.
-
-#include <utility>
-
-namespace xshape::detail::reference::factor {
-
-/// Its rows have no padding.
-template <class T>
-struct Dense : Rows<T> {
-  Index columns() const { return this->step; }
-
-  void set_identity() const {
-    for (Index i = 0; i < rows; ++i)
-      for (Index j = 0; j < columns(); ++j) (*this)[i][j] = from_real<T>(i == j ? 1 : 0);
-  }
-  void exchange_rows(Index i, Index k) const {
-    for (Index j = 0; j < columns(); ++j) std::swap((*this)[i][j], (*this)[k][j]);
-  }
-  void exchange_columns(Index j, Index k) const {
-    for (Index i = 0; i < rows; ++i) std::swap((*this)[i][j], (*this)[i][k]);
-  }
-
-  Index rows;
-};
-
-/// The Euclidean length of `count` elements that lie `step` apart. It overflows only if the length does.
-template <class T>
-[[gnu::noinline]] double length_of(const T* x, Index count, Index step) {
-  double scale = 0, sum = 0;
-  for (Index i = 0; i < count; ++i) scale = float_binary(Opcode::maximum, scale, size_of(x[i * step]));
-  for (Index i = 0; i < count && scale != 0; ++i) {
-    const Cartesian each{parts(x[i * step]).real / scale, parts(x[i * step]).imag / scale};
-    sum += each.real * each.real + each.imag * each.imag;
-  }
-  return scale * square_root(sum);
-}
-
-/// One reflector at a time, which acts on the rows or the columns of its `span`.
-template <class T>
-class Mirror {
- public:
-  /// Room for two lines of any matrix that it will meet.
-  Mirror(T* room, Index longest) : v(room), sums_(room + longest) {}
-
-  /// Becomes the one that clears `v` within `its_span`, but for the first element. Gives what that becomes.
-  [[gnu::noinline]] double aim(Columns its_span) {
-    const Reflector<T> made = make_reflector(Lines{}, v, span = its_span);
-    tau = made.tau;
-    return made.image;
-  }
-
-  /// The same for part of a column, which is left with the reflector in the place of the zeros.
-  void clear_column(Rows<T> a, Index column, Columns rows) {
-    for (Index i = rows.begin; i < rows.end; ++i) v[i] = a[i][column];
-    a[rows.begin][column] = from_real<T>(aim(rows));
-    for (Index i = rows.begin + 1; i < rows.end; ++i) a[i][column] = v[i];
-  }
-
-  /// Becomes one that `clear_column` left.
-  void take(Rows<T> a, Index column, Columns rows, T its_tau) {
-    span = rows;
-    tau = its_tau;
-    for (Index i = rows.begin; i < rows.end; ++i) v[i] = i == rows.begin ? from_real<T>(1) : a[i][column];
-  }
-
-  /// a = H^H a, in these columns.
-  [[gnu::noinline]] void adjoint_times(Rows<T> a, Columns columns) const {
-    if (tau == T{}) return;
-    for (Index j = columns.begin; j < columns.end; ++j) sums_[j] = T{};
-    for (Index i = span.begin; i < span.end; ++i) {
-      const T weight = conjugated(v[i]);
-      Lines::spread({sums_, 0}, 1, &weight, a[i], columns);
-    }
-    for (Index i = span.begin; i < span.end; ++i) {
-      const T weight = -conjugated(tau) * v[i];
-      Lines::spread(a.from(i), 1, &weight, sums_, columns);
-    }
-  }
-
-  /// a = a H, in the first rows.
-  [[gnu::noinline]] void after(Rows<T> a, Index rows) const {
-    for (Index i = 0; i < rows && tau != T{}; ++i) {
-      T* const row = a[i];
-      T sum{};
-      for (Index j = span.begin; j < span.end; ++j) sum = sum + row[j] * v[j];
-      sum = sum * tau;
-      for (Index j = span.begin; j < span.end; ++j) row[j] = row[j] - sum * conjugated(v[j]);
-    }
-  }
-
-  T* v;
-  T tau{};
-  Columns span{};
-
- private:
-  using Lines = PlainLines<T>;
-
-  T* sums_;
-};
-
-/// a = Q^H a Q, with zeros below the subdiagonal in the columns of `part`. It calls `visit(k)` after each reflector.
-template <class T>
-void to_hessenberg(Dense<T> a, Columns part, Mirror<T>& mirror, const auto& visit) {
-  for (Index k = part.begin; k + 1 < part.end; ++k) {
-    mirror.clear_column(a, k, {k + 1, part.end});
-    mirror.after(a, part.end);
-    mirror.adjoint_times(a, {k + 1, a.columns()});
-    visit(k);
-  }
-}
-
-/// The Hessenberg form of a Hermitian matrix, of which one triangle is read and written. The upper one is the lower
-/// one of the matrix with its rows and columns reversed. `full` is room for a copy.
-[[gnu::cold]] inline void to_tridiagonal(Dense<Cartesian> a, bool is_lower, Dense<Cartesian> full,
-                                         Mirror<Cartesian>& mirror, Cartesian* const (&lines)[3]) {
-  const auto [diagonal, beside, taus] = lines;
-  const Index n = a.rows;
-  const auto place = [&](Index i, Index count) { return is_lower ? i : count - 1 - i; };
-  for (Index i = 0; i < n; ++i) {
-    for (Index j = 0; j <= i; ++j) full[j][i] = conjugate(full[i][j] = a[place(i, n)][place(j, n)]);
-    full[i][i].imag = 0;
-  }
-  to_hessenberg(full, {0, n}, mirror, [&, beside = beside, taus = taus](Index k) {
-    taus[place(k, n - 1)] = mirror.tau;
-    beside[place(k, n - 1)] = full[k + 1][k];
-  });
-  for (Index i = 0; i < n; ++i) {
-    diagonal[place(i, n)] = full[i][i] = Cartesian{full[i][i].real};
-    for (Index j = 0; j <= i; ++j) a[place(i, n)][place(j, n)] = full[i][j];
-  }
-}
-
-/// QR of the columns in the order that takes the longest remainder first. Those that `lead` come before all others.
-[[gnu::cold]] inline void pivoted_qr(Dense<Cartesian> a, const s32* leads, s32* order, Cartesian* taus,
-                                     Mirror<Cartesian>& mirror) {
-  const auto exchange = [&](Index j, Index k) {
-    a.exchange_columns(j, k);
-    std::swap(order[j], order[k]);
-  };
-  Index leading = 0;
-  for (Index j = 0; j < a.columns(); ++j) {
-    order[j] = static_cast<s32>(j + 1);
-    if (leads[j] != 0) exchange(j, leading++);
-  }
-  for (Index k = 0; k < smaller(a.rows, a.columns()); ++k) {
-    Index best = k;
-    double longest = 0;
-    for (Index j = k; j < a.columns() && k >= leading; ++j) {
-      const double length = length_of(a[k] + j, a.rows - k, a.step);
-      if (length > longest) best = j;
-      if (length > longest) longest = length;
-    }
-    exchange(k, best);
-    mirror.clear_column(a, k, {k, a.rows});
-    mirror.adjoint_times(a, {k + 1, a.columns()});
-    taus[k] = mirror.tau;
-  }
-}
-
-/// Multiplies `c` by the product Q of so many reflectors, or by its adjoint.
-[[gnu::cold]] inline void multiply_by_reflectors(Dense<Cartesian> reflectors, Span<const Cartesian> taus, bool is_left,
-                                                 bool is_adjoint, Dense<Cartesian> c, Mirror<Cartesian>& mirror) {
-  const bool goes_forwards = is_left == is_adjoint;
-  for (Index step = 0; step < taus.size(); ++step) {
-    const Index k = goes_forwards ? step : taus.size() - 1 - step;
-    mirror.take(reflectors, k, {k, reflectors.rows}, goes_forwards ? taus[k] : conjugate(taus[k]));
-    is_left ? mirror.adjoint_times(c, {0, c.columns()}) : mirror.after(c, c.rows);
-  }
-}
-
-}  // namespace xshape::detail::reference::factor
-
-// ===================================== xshape/reference/linear_algebra/schur.hpp =====================================
-// The Schur form A = Z T Z^H of any square matrix, by the implicitly shifted QR iteration.
-//
-// A real matrix stays real: each sweep takes a shift and its conjugate at once, and each pair of complex eigenvalues is
-// left as a 2x2 block with equal elements on its diagonal.
-
-namespace xshape::detail::reference::factor {
-
-/// T is double or Cartesian.
-template <class T>
-class Schur {
- public:
-  /// `t` holds the matrix. `z` has no rows if it is not wanted. `epsilon` is that of the caller's elements.
-  Schur(Dense<T> t, Dense<T> z, Mirror<T> mirror, double epsilon) : t_(t), z_(z), mirror_(mirror), epsilon_(epsilon) {}
-
-  /// False if the iteration takes longer than it ever should.
-  [[gnu::cold]] bool factorise() {
-    z_.set_identity();
-    to_hessenberg(t_, {0, n_}, mirror_, [&](Index k) {
-      mirror_.after(z_, z_.rows);
-      for (Index i = k + 2; i < n_; ++i) t_[i][k] = T{};
-    });
-    for (Index last = n_ - 1, sweeps = 0; last > 0;) {
-      Index first = last;
-      while (first > 0 && !is_negligible(first)) --first;
-      if (first > 0) t_[first][first - 1] = T{};
-      if (last - first < shifts) {
-        if constexpr (is_real<T>)
-          if (first < last) standardise(first);
-        last = first - 1;
-        sweeps = 0;
-      } else if (++sweeps > 30 * larger(n_, 10)) {
-        return false;
-      } else {
-        sweep(first, last, sweeps % 10 == 0 ? unusual_shift(last) : nearer_eigenvalue(last));
-      }
-    }
-    return true;
-  }
-
- private:
-  static constexpr Index shifts = is_real<T> ? 2 : 1;  // in a sweep
-
-  /// Whether the element left of the diagonal can be dropped. The last test, Ahues and Tisseur's, keeps small
-  /// eigenvalues accurate.
-  bool is_negligible(Index k) const {
-    const double below = size_of(t_[k][k - 1]);
-    if (below < 0x1p-900) return true;
-    double around = size_of(t_[k - 1][k - 1]) + size_of(t_[k][k]);
-    if (around == 0) around = (k > 1 ? size_of(t_[k - 1][k - 2]) : 0) + (k + 1 < n_ ? size_of(t_[k + 1][k]) : 0);
-    if (below > epsilon_ * around) return false;
-    const double effect = below / around * size_of(t_[k - 1][k]);
-    return effect < 0x1p-900 ||
-           effect <= epsilon_ * (size_of(t_[k][k]) / around) * size_of(t_[k - 1][k - 1] - t_[k][k]);
-  }
-
-  /// Of the 2x2 block that ends at `k`, the one nearer to its last element.
-  Cartesian nearer_eigenvalue(Index k) const {
-    const double scale = size_of(t_[k - 1][k - 1]) + size_of(t_[k - 1][k]) + size_of(t_[k][k - 1]) + size_of(t_[k][k]);
-    const Cartesian half = parts(t_[k - 1][k - 1] - t_[k][k]) * (0.5 / scale);
-    const Cartesian across = parts(t_[k - 1][k]) * (1 / scale) * (parts(t_[k][k - 1]) * (1 / scale));
-    if (across == Cartesian{}) return parts(t_[k][k]);
-    const Cartesian root = c_function(Opcode::sqrt, half * half + across);
-    const Cartesian divisor = (half * conjugate(root)).real < 0 ? half - root : half + root;
-    return parts(t_[k][k]) - quotient(across, divisor) * scale;
-  }
-
-  /// It breaks the cycle that a permutation matrix would fall into.
-  Cartesian unusual_shift(Index k) const {
-    return parts(t_[k][k]) + Cartesian{0.75, 0.66} * (size_of(t_[k][k - 1]) + (k > 1 ? size_of(t_[k - 1][k - 2]) : 0));
-  }
-
-  /// Starts with the first column of the shifted matrix, and chases the bulge that this makes down to the last row.
-  void sweep(Index first, Index last, Cartesian shift) {
-    T* const v = mirror_.v + first;
-    const Cartesian corner = parts(t_[first][first]) - shift;
-    if constexpr (is_real<T>) {
-      const double scale = size_of(corner) + size_of(t_[first + 1][first]);
-      const double below = t_[first + 1][first] / scale;
-      v[0] = below * t_[first][first + 1] + (corner * (1 / scale) * conjugate(corner)).real;
-      v[1] = below * (corner.real + t_[first + 1][first + 1] - shift.real);
-      v[2] = below * t_[first + 2][first + 1];
-    } else {
-      v[0] = corner;
-      v[1] = t_[first + 1][first];
-    }
-    for (Index k = first; k < last; ++k) {
-      const Columns span{k, smaller(k + shifts, last) + 1};
-      for (Index i = k; i < span.end && k > first; ++i) mirror_.v[i] = std::exchange(t_[i][k - 1], T{});
-      const double image = mirror_.aim(span);
-      if (k > first) t_[k][k - 1] = from_real<T>(image);
-      mirror_.adjoint_times(t_, {k, n_});
-      mirror_.after(t_, smaller(span.end, last) + 1);
-      mirror_.after(z_, z_.rows);
-    }
-  }
-
-  /// Makes the real block at `k` triangular, or if its eigenvalues are complex, makes its diagonal elements equal.
-  void standardise(Index k) const {
-    double &a = t_[k][k], &b = t_[k][k + 1], &c = t_[k + 1][k], &d = t_[k + 1][k + 1];
-    const double scale = magnitude(a - d) + magnitude(b) + magnitude(c);
-    const auto half = [&] { return (a - d) / (2 * scale); };
-    const auto discriminant = [&] { return half() * half() + b / scale * (c / scale); };
-    if (discriminant() < 0 && a != d) {
-      const double sum = (b + c) / scale;
-      const double length = magnitude(Cartesian{sum, 2 * half()});
-      turn(k, Turn(length + magnitude(sum), -2 * half() * with_sign_of(1, sum)));
-      a = d = (a + d) / 2;
-    }
-    if (discriminant() < 0) return;
-    turn(k, Turn(half() + with_sign_of(square_root(discriminant()), half()), c / scale));
-    c = 0;
-  }
-
-  /// Rows k and k + 1, and those columns.
-  void turn(Index k, const Turn& by) const {
-    const double turns[] = {by.cosine, by.sine};
-    PlainLines<T>::rotate(t_.from(k, k), 1, turns, n_ - k);
-    for (const Dense<T>& matrix : {Dense<T>{t_, k + 2}, z_})
-      for (Index i = 0; i < matrix.rows; ++i) PlainLines<T>::rotate({matrix[i] + k, 1}, 1, turns, 1);
-  }
-
-  Dense<T> t_;
-  Dense<T> z_;
-  Mirror<T> mirror_;
-  double epsilon_;
-  Index n_ = t_.rows;
-};
-
-}  // namespace xshape::detail::reference::factor
-
-// ================================= xshape/reference/linear_algebra/eigenvectors.hpp ==================================
-// Eigenvalues and eigenvectors of any square matrix: it is balanced, brought to its Schur form, and the vectors of that
-// form are found by substitution.
-
-namespace xshape::detail::reference::factor {
-
-/// The rows of a balanced matrix. Each was the row `origin`, and was divided by `scale`.
-struct BalancedRow {
-  Index origin;
-  double scale;
-};
-
-/// Exchanges rows, and the same columns, to set aside the eigenvalues that the zeros give away. Gives what remains.
-[[gnu::cold]] inline Columns isolate_eigenvalues(Dense<Cartesian> a, BalancedRow* rows) {
-  Columns rest{0, a.rows};
-  const auto is_alone = [&](Index k, Index down, Index across) {
-    for (Index j = rest.begin; j < rest.end; ++j)
-      if (j != k && a.data[k * down + j * across] != Cartesian{}) return false;
-    return true;
-  };
-  const auto exchange = [&](Index i, Index k) {
-    a.exchange_rows(i, k);
-    a.exchange_columns(i, k);
-    std::swap(rows[i], rows[k]);
-  };
-  for (Index before = -1; before != rest.end;) {
-    before = rest.end;
-    for (Index i = before - 1; i >= 0; --i)
-      if (is_alone(i, a.step, 1)) exchange(i, --rest.end);
-  }
-  for (Index before = -1; before != rest.begin;) {
-    before = rest.begin;
-    for (Index j = before; j < rest.end; ++j)
-      if (is_alone(j, 1, a.step)) exchange(j, rest.begin++);
-  }
-  return rest;
-}
-
-/// Scales by powers of two, which round nothing, until each row is about as long as its column.
-[[gnu::cold]] inline void equalise(Dense<Cartesian> a, Columns part, BalancedRow* rows) {
-  for (bool has_changed = true; std::exchange(has_changed, false);) {
-    for (Index k = part.begin; k < part.end; ++k) {
-      const double column = length_of(a[part.begin] + k, part.end - part.begin, a.step);
-      const double row = length_of(a[k] + part.begin, part.end - part.begin, 1);
-      double factor = 1;
-      while (column * factor < row / factor / 2 && rows[k].scale * factor < 0x1p200) factor *= 2;
-      while (column * factor / 2 >= row / factor && rows[k].scale * factor > 0x1p-200) factor /= 2;
-      if (column == 0 || row == 0 || column * factor + row / factor >= 0.95 * (column + row)) continue;
-      for (Index j = 0; j < a.rows; ++j) {
-        a[k][j] = a[k][j] * (1 / factor);
-        a[j][k] = a[j][k] * factor;
-      }
-      rows[k].scale *= factor;
-      has_changed = true;
-    }
-  }
-}
-
-/// The factors of a balanced matrix. Those of a real one are real.
-class SchurForm {
- public:
-  SchurForm(Dense<Cartesian> t, Dense<Cartesian> z, bool is_real, double epsilon)
-      : t_(t), z_(z), is_real_(is_real), epsilon_(epsilon) {}
-
-  /// Of a pair, the first has the positive imaginary part.
-  Cartesian eigenvalue(Index k) const {
-    if (starts_pair(k - 1)) return conjugate(eigenvalue(k - 1));
-    if (!starts_pair(k)) return t_[k][k];
-    return {t_[k][k].real, square_root(size_of(t_[k][k + 1])) * square_root(size_of(t_[k + 1][k]))};
-  }
-
-  /// Each column of `vectors` becomes a right eigenvector of the matrix before it was balanced. `x` is room for one.
-  [[gnu::cold]] void find_vectors(Dense<Cartesian> vectors, const BalancedRow* rows, Cartesian* x) const {
-    for (Index k = 0; k < n_; ++k) {
-      if (starts_pair(k - 1)) {
-        for (Index i = 0; i < n_; ++i) vectors[i][k] = conjugate(vectors[i][k - 1]);
-        continue;
-      }
-      const Index end = substitute(k, x);
-      for (Index i = 0; i < n_; ++i) vectors[rows[i].origin][k] = product(z_[i], x, {0, end}) * rows[i].scale;
-      normalise(vectors, k);
-    }
-  }
-
-  /// Becomes the form of the adjoint, whose right vectors are the left ones of this, in reverse order.
-  [[gnu::cold]] void take_adjoint(BalancedRow* rows) const {
-    for (Index i = 0; i < n_; ++i) {
-      for (Index j = 0; j < n_ - 1 - i; ++j) std::swap(t_[i][j], t_[n_ - 1 - j][n_ - 1 - i]);
-      if (2 * i + 1 < n_) z_.exchange_columns(i, n_ - 1 - i);
-      rows[i].scale = 1 / rows[i].scale;
-    }
-    for (Index i = 0; i < n_ * n_; ++i) t_.data[i] = conjugate(t_.data[i]);
-  }
-
- private:
-  bool starts_pair(Index k) const { return k >= 0 && k + 1 < n_ && t_[k + 1][k] != Cartesian{}; }
-
-  [[gnu::noinline, gnu::hot]] static Cartesian product(const Cartesian* row, const Cartesian* x, Columns columns) {
-    Cartesian sum;
-    for (Index j = columns.begin; j < columns.end; ++j) sum = sum + row[j] * x[j];
-    return sum;
-  }
-
-  /// Solves (T - eigenvalue k) x = 0. The elements from the returned index on are zeros, and are not written.
-  Index substitute(Index k, Cartesian* x) const {
-    const Cartesian value = eigenvalue(k);
-    const Index end = starts_pair(k) ? k + 2 : k + 1;
-    x[k] = {1};
-    if (starts_pair(k)) {
-      const double above = t_[k][k + 1].real, below = t_[k + 1][k].real;
-      const bool is_upper_larger = magnitude(above) >= magnitude(below);
-      x[k] = {is_upper_larger ? 1 : -value.imag / below};
-      x[k + 1] = {0, is_upper_larger ? value.imag / above : 1};
-    }
-    // A repeated eigenvalue would have it divide by zero.
-    const double least = float_binary(Opcode::maximum, epsilon_ * size_of(value), 0x1p-300);
-    const auto nonzero = [](Cartesian divisor, double floor) {
-      return size_of(divisor) < floor ? Cartesian{floor} : divisor;
-    };
-    for (Index j = k - 1; j >= 0; --j) {
-      const Cartesian lower = -product(t_[j], x, {j + 1, end}), d = t_[j][j] - value;
-      if (starts_pair(j - 1)) {
-        const Cartesian upper = -product(t_[j - 1], x, {j + 1, end}), b = t_[j - 1][j], c = t_[j][j - 1];
-        const Cartesian determinant = nonzero(d * d - b * c, least * (size_of(b) + size_of(c) + size_of(d)));
-        x[j] = quotient(d * lower - c * upper, determinant);
-        x[j - 1] = quotient(d * upper - b * lower, determinant);
-        --j;
-      } else {
-        x[j] = quotient(lower, nonzero(d, least));
-      }
-      if (const double size = size_of(x[j]) + size_of(x[j + 1]); size > 0x1p100)
-        for (Index i = j; i < end; ++i) x[i] = x[i] * (1 / size);
-    }
-    return end;
-  }
-
-  /// To length 1, with a real number as the largest element. That of a real matrix keeps the sign of its real part.
-  void normalise(Dense<Cartesian> vectors, Index k) const {
-    Index largest = 0;
-    for (Index i = 0; i < n_; ++i)
-      if (magnitude(vectors[i][k]) > magnitude(vectors[largest][k])) largest = i;
-    const Cartesian pivot = vectors[largest][k];
-    const double sign = is_real_ ? with_sign_of(1, pivot.real) : 1;
-    const Cartesian factor = conjugate(pivot) * (sign / magnitude(pivot)) * (1 / length_of(vectors[0] + k, n_, n_));
-    for (Index i = 0; i < n_; ++i) vectors[i][k] = vectors[i][k] * factor;
-    vectors[largest][k].imag = 0;
-  }
-
-  Dense<Cartesian> t_;
-  Dense<Cartesian> z_;
-  bool is_real_;
-  double epsilon_;
-  Index n_ = t_.rows;
-};
-
-}  // namespace xshape::detail::reference::factor
-
-// =================================== xshape/reference/linear_algebra/imported.hpp ====================================
-// The routines that only imported modules call. A program that parses none has none of this code.
-
-namespace xshape::detail::reference {
-
-namespace factor {
-
-/// Elimination with row exchanges, in place. Row i holds below[i], diagonal[i] and above[i]. Gives the number of the
-/// first pivot that is 0, counting from 1, or else 0.
-inline s32 eliminate_tridiagonal(Cartesian* below, Cartesian* diagonal, Cartesian* above, Dense<Cartesian> b) {
-  const Index n = b.rows;
-  Cartesian* const beyond = below + 1;  // each element that is eliminated makes room for one of U's third diagonal
-  for (Index i = 0; i < n; ++i) {
-    if (i + 1 == n) return diagonal[i] == Cartesian{} ? static_cast<s32>(n) : 0;
-    Cartesian upper[] = {diagonal[i], above[i], {}};
-    Cartesian lower[] = {below[i + 1], diagonal[i + 1], i + 2 < n ? above[i + 1] : Cartesian{}};
-    if (size_of(lower[0]) > size_of(upper[0])) {
-      std::swap(upper, lower);
-      b.exchange_rows(i, i + 1);
-    }
-    if (upper[0] == Cartesian{}) return static_cast<s32>(i + 1);
-    const Cartesian factor = -quotient(lower[0], upper[0]);
-    diagonal[i] = upper[0];
-    above[i] = upper[1];
-    beyond[i] = upper[2];
-    diagonal[i + 1] = lower[1] + factor * upper[1];
-    if (i + 2 < n) above[i + 1] = lower[2] + factor * upper[2];
-    Exact::spread(b.from(i + 1), 1, &factor, b[i], {0, b.columns()});
-  }
-  return 0;
-}
-
-/// What is left to do after that.
-inline void substitute_tridiagonal(const Cartesian* beyond, const Cartesian* diagonal, const Cartesian* above,
-                                   Dense<Cartesian> b) {
-  for (Index i = b.rows - 1; i >= 0; --i) {
-    const Cartesian inverse = quotient(Cartesian{1}, diagonal[i]);
-    for (Index j = 0; j < b.columns(); ++j) {
-      Cartesian rest = b[i][j];
-      if (i + 1 < b.rows) rest = rest - above[i] * b[i + 1][j];
-      if (i + 2 < b.rows) rest = rest - beyond[i] * b[i + 2][j];
-      b[i][j] = rest * inverse;
-    }
-  }
-}
-
-class ImportedRoutine {
- public:
-  /// Besides the items, there is room for three lines, and for two copies of a lone matrix.
-  static constexpr Checked bytes(const Call& call) {
-    const Index n = call.operands.size() == 1 ? call.operands[0].sizes.back() : 0;
-    return Items::bytes(call.operands, call.results) +
-           (Checked(n) * n * 2 + Checked(longest(call)) * 3) * Index{sizeof(Cartesian)};
-  }
-
-  explicit ImportedRoutine(const Call& call)
-      : routine_(lapack_of(call.attributes).routine),
-        options_{call.attributes.get<std::string_view>(Key::backend_config)},
-        type_(call.operands[0].type),
-        last_result_(call.results.size() - 1),
-        longest_(longest(call)),
-        items_(call.operands, call.results, call.scratch) {}
-
-  [[gnu::cold]] void run() const {
-    items_.for_each([this] { compute(); });
-  }
-
- private:
-  static constexpr Index longest(const Call& call) {
-    Index most = 0;
-    for (const View& operand : call.operands)
-      for (Index i = larger(operand.rank() - 2, 0); i < operand.rank(); ++i) most = larger(most, operand.sizes[i]);
-    return most;
-  }
-
-  static Dense<Cartesian> matrix(const View& view) {
-    return {{reinterpret_cast<Cartesian*>(view.data), view.sizes[1]}, view.sizes[0]};
-  }
-  Cartesian* line(Index result) const { return static_cast<Cartesian*>(items_.results()[result]); }
-  s32& status() const { return *static_cast<s32*>(items_.results()[last_result_]); }
-
-  Cartesian* spare_line(Index i) const { return items_.spare() + i * longest_; }
-  Dense<Cartesian> spare_matrix(Index i) const {
-    const Index n = items_.operand(0).sizes[0];
-    return {{spare_line(3) + i * n * n, n}, n};
-  }
-
-  /// Most results start as copies of the operands.
-  [[gnu::cold]] void compute() const {
-    for (Index i = 0; i <= last_result_; ++i) fill(items_.result(i), {});
-    if (routine_ == Routine::gees || routine_ == Routine::geev) return eigenvalues();
-    for (Index i = 0; i < (routine_ == Routine::gtsv ? 4 : 1); ++i)
-      copy_elements(items_.operand(routine_ == Routine::ormqr ? 2 : i), items_.result(i));
-    const Dense<Cartesian> a = matrix(items_.result(routine_ == Routine::gtsv ? 3 : 0));
-    Mirror<Cartesian> mirror(spare_line(0), longest_);
-    switch (routine_) {
-      case Routine::geqp3:
-        return pivoted_qr(a, static_cast<const s32*>(items_.operands()[1]), static_cast<s32*>(items_.results()[1]),
-                          line(2), mirror);
-      case Routine::ormqr:
-        return multiply_by_reflectors(matrix(items_.operand(0)),
-                                      {static_cast<const Cartesian*>(items_.operands()[1]), items_.operand(1).size()},
-                                      options_["left"] != 0, options_["transpose"] != 0, a, mirror);
-      case Routine::gehrd:
-        return to_hessenberg(a, {options_["low"] - 1, options_["high"]}, mirror,
-                             [&](Index k) { line(1)[k] = mirror.tau; });
-      case Routine::sytrd:
-        return to_tridiagonal(a, options_["uplo"] != 'U', spare_matrix(0), mirror, {line(1), line(2), line(3)});
-      default:
-        status() = eliminate_tridiagonal(line(0), line(1), line(2), a);
-        if (status() == 0) substitute_tridiagonal(line(0) + 1, line(1), line(2), a);
-    }
-  }
-
-  /// The matrix is first scaled by a power of two, so that no square of an element overflows.
-  [[gnu::cold]] void eigenvalues() const {
-    const Dense<Cartesian> t = matrix(items_.operand(0));
-    const Index n = t.rows;
-    const double largest = largest_size(Exact{}, t.data, {0, n * n});
-    if (!is_finite(largest)) return give_up();
-    const double scale = largest == 0 ? 1 : __builtin_ldexp(1.0, __builtin_ilogb(largest));
-    Exact::divide(t.data, {scale}, {0, n * n});
-
-    BalancedRow* const rows = reinterpret_cast<BalancedRow*>(spare_line(2));
-    for (Index i = 0; i < n; ++i) rows[i] = {i, 1};
-    const Columns rest = isolate_eigenvalues(t, rows);
-    if (routine_ == Routine::geev) equalise(t, rest, rows);
-
-    Dense<Cartesian> z = spare_matrix(0);
-    if (!wants("mode") && !wants("compute_left") && !wants("compute_right")) z.rows = 0;
-    if (!(is_complex(type_) ? Schur(t, z, {spare_line(0), n}, epsilon()).factorise() : real_schur(t, z)))
-      return give_up();
-
-    const SchurForm form(t, z, !is_complex(type_), epsilon());
-    const Index values = routine_ == Routine::gees ? 2 : 0;
-    for (Index k = 0; k < n; ++k) {
-      line(values)[k] = form.eigenvalue(k) * scale;
-      if (!is_complex(type_)) line(values + 1)[k] = {line(values)[k].imag};
-    }
-    if (routine_ == Routine::geev) return eigenvectors(form, rows);
-    for (Index i = 0; i < n * n; ++i) line(0)[i] = t.data[i] * scale;
-    for (Index i = 0; i < z.rows; ++i) Workspace<Exact>::copy_row(z[i], line(1) + rows[i].origin * n, n);
-  }
-
-  bool wants(std::string_view vectors) const { return options_[vectors] == 'V'; }
-  double epsilon() const { return real_type(type_) == ElementType::f32 ? 0x1p-24 : 0x1p-52; }
-
-  /// On copies of the real parts.
-  bool real_schur(Dense<Cartesian> t, Dense<Cartesian> z) const {
-    const Index n = t.rows;
-    double* const parts = reinterpret_cast<double*>(spare_matrix(1).data);
-    for (Index i = 0; i < n * n; ++i) parts[i] = t.data[i].real;
-    const Mirror<double> mirror(reinterpret_cast<double*>(spare_line(0)), n);
-    if (!Schur<double>({{parts, n}, n}, {{parts + n * n, n}, z.rows}, mirror, epsilon()).factorise()) return false;
-    for (Index i = 0; i < n * n; ++i) t.data[i] = {parts[i]};
-    for (Index i = 0; i < z.rows * n; ++i) z.data[i] = {parts[n * n + i]};
-    return true;
-  }
-
-  void eigenvectors(const SchurForm& form, BalancedRow* rows) const {
-    if (wants("compute_right")) form.find_vectors(matrix(items_.result(last_result_ - 1)), rows, spare_line(0));
-    if (!wants("compute_left")) return;
-    const Dense<Cartesian> left = matrix(items_.result(last_result_ - 2));
-    form.take_adjoint(rows);
-    form.find_vectors(left, rows, spare_line(0));
-    for (Index j = 0; j < left.rows / 2; ++j) left.exchange_columns(j, left.rows - 1 - j);
-  }
-
-  void give_up() const {
-    for (Index i = 0; i < last_result_; ++i) fill(items_.result(i), Number::of_complex(not_a_number, not_a_number));
-    status() = 1;
-  }
-
-  Routine routine_;
-  LapackOptions options_;
-  ElementType type_;
-  Index last_result_;
-  Index longest_;
-  Items items_;
-};
-
-}  // namespace factor
-
-constexpr Checked any_lapack_scratch(const Call& call) {
-  return is_imported(lapack_of(call.attributes).routine) ? factor::ImportedRoutine::bytes(call) : lapack_scratch(call);
-}
-
-inline Result<void> any_lapack(const Call& call) {
-  if (!is_imported(lapack_of(call.attributes).routine)) return lapack(call);
-  factor::ImportedRoutine(call).run();
-  return {};
-}
-
-}  // namespace xshape::detail::reference
-
 // ============================================= xshape/kernels/supply.hpp =============================================
 // The code that a reach brings into a program: its rules, its evaluators and its kernels.
 
@@ -41513,7 +42310,7 @@ struct Definitions {
       *next = {op.opcode, rule_of(op.opcode)};
       if (purpose == Purpose::running) next->evaluator = reference::evaluator_of(op.opcode);
       if constexpr (purpose == Purpose::running && opcodes == OpcodeSet::all())  // as for a module that was parsed
-        if (op.opcode == Opcode::custom_call) next->evaluator = {reference::any_lapack, reference::any_lapack_scratch};
+        next->evaluator = reference::any_evaluator_of(op.opcode);
       ++next;
     }
   }
@@ -42268,6 +43065,10 @@ class Builder;
 
 namespace detail {
 
+/// A tensor, a view or a C++ scalar of just that shape.
+template <class X, class S>
+concept data_of = use_of<X> <= Use::tensor && std::is_same_v<form_t<X>, S>;
+
 /// An operator has no default argument to note its caller's line in, but the conversion of an operand to this has.
 template <class T>
 struct Located {
@@ -42376,6 +43177,12 @@ class Value : public DynValue, public detail::TracedOperators<Value<S>>, public 
 
  public:
   Value() = default;
+
+  /// Becomes that constant, in the same builder.
+  template <detail::data_of<S> X>
+  Value& operator=(const X& constant) {
+    return *this = xshape::get_tuple_element<0>(xshape::tuple(constant, *this));
+  }
 
   using Typed::operator[], Typed::take, Typed::slice, Typed::block;
 
@@ -49483,6 +50290,9 @@ struct Backend<Use::traced> {
       recorder.module.brought.add(kernels::supply_of_rules<kernels::OpcodeSet::of({Opcode::custom_call})>);
       return op.record(Rule::name, KeptOp<C, Step, std::remove_cvref_t<decltype(*rule.bodies)>>::of(*rule.bodies));
     } else if constexpr (primitive<Rule>) {
+      if constexpr (requires { requires is_imported(Rule::call.routine); })
+        return recorder.fail(error("lapack: {} runs only on tensors, and in a module that was parsed",
+                                   {routine_names[static_cast<int>(Rule::call.routine)][0]}));
       rule.describe(op.attributes, op.shapes);
       bring_code_of<C, std::remove_cvref_t<decltype(functions)>>(recorder.module);
       return op.record(Rule::opcode);
@@ -50312,6 +51122,11 @@ concept small_form = inlined::is_small<Form>;
 /// Task has the `count` of directions, and the `detour`. One whose form is not small is always lost.
 template <class Task, class Form>
 struct Dual : indexable::Members<Dual<Task, Form>> {
+  template <data_of<Form> X>
+  constexpr Dual& operator=(const X&) {
+    return *this;
+  }
+
   Detour lost = nullptr;
 };
 
@@ -50319,6 +51134,11 @@ template <class Task, small_form Form>
 struct Dual<Task, Form> {
   using Array = tensor_t<Form>;
   static constexpr int count = std::is_floating_point_v<typename Array::value_type> ? Task::count : 0;
+
+  template <data_of<Form> X>
+  constexpr Dual& operator=(const X& constant) {
+    return *this = Dual{.value = cast<Form>(constant), .lost = lost};
+  }
 
   // As a tensor's members, which are quicker than the ops.
   constexpr auto operator[](auto index) const { return take<0>(index); }
@@ -59370,11 +60190,14 @@ class Cholesky {
     return compared(corner, Direction::ne, corner);
   }
 
-  /// The order of the first leading minor that is not positive, or 0. Only a failure pays for the search.
+  /// The order of the first leading minor that is not positive, or 0. Only a failure pays for the search, and
+  /// whether the status is 0 can be told without it.
   BareValue status() const {
     using namespace recording;
     const BareValue failures = summed(converted(fails(factor), ElementType::s32), range(0, batch_.size()));
-    return branched(failures, 2, 1, [&](Index branch) { return Values{branch == 0 ? zeros() : first_failure()}; })[0];
+    const BareValue order =
+        branched(failures, 2, 1, [&](Index branch) { return Values{branch == 0 ? zeros() : first_failure()}; })[0];
+    return record(Opcode::select, {fails(factor), record(Opcode::maximum, {order, filled_like(order, 1)}), zeros()});
   }
 
   /// Finds each bit of the largest order whose minor has a factor. The rest of the matrix is made the identity.
@@ -59391,7 +60214,7 @@ class Cholesky {
       return Values{record(Opcode::select, {minor_fails, found[0], order})};
     };
     const BareValue largest = repeated(recorder_, bits, {zeros()}, try_bit)[0];
-    return record(Opcode::select, {fails(factor), record(Opcode::add, {largest, filled_like(largest, 1)}), zeros()});
+    return record(Opcode::add, {largest, filled_like(largest, 1)});
   }
 
   BareValue a_;
@@ -61337,7 +62160,7 @@ unsigned flag_bits() { return simd::build_flag_bits; }
 
 Result<void> run_call(const reference::Call& call) {
   if (kernels::run_at_once<kernels::Reach{}>(call)) return {};
-  return run_reference(reference::evaluator_of(call.opcode), call);
+  return run_reference(reference::any_evaluator_of(call.opcode), call);
 }
 
 Id record_primitive(Recorder& recorder, Instruction& instruction, Span<const Closure> closures) {
