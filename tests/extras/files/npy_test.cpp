@@ -59,7 +59,9 @@ TEST_CASE("any byte but 0 is a true pred") {
 TEST_CASE("raw bytes take the type that the caller names") {
   const std::string two = files::npy("<V2", "(1,)", {"\0\x40", 2});
   CHECK(float{xshape::parse_npy(two, ElementType::bf16).value().get<xshape::bf16>({0})} == 2);
-  CHECK(refusal_of(two) == "the dtype <V2 is raw bytes; name the element type that they hold, such as bf16");
+  CHECK(xshape::parse_npy(two)->shape().element_type() == ElementType::bf16);
+  CHECK(refusal_of(files::npy("|V2", "(1,)", "ab")) ==
+        "the dtype |V2 is raw bytes; name the element type that they hold, such as bf16");
   const std::string byte = files::npy("|V1", "()", "\x44");
   CHECK(float{xshape::parse_npy(byte, ElementType::f8e5m2).value().get<xshape::f8e5m2>()} == 4);
   CHECK(float{xshape::parse_npy(byte, ElementType::f8e4m3fn).value().get<xshape::f8e4m3fn>()} == 3);
