@@ -37,6 +37,20 @@ inline constexpr bool is_flat_tuple = false;
 template <static_array_shape... Forms>
 inline constexpr bool is_flat_tuple<Tuple<Forms...>> = sizeof...(Forms) > 0;
 
+template <class Form>
+inline constexpr bool has_byte_floats = false;
+template <static_array_shape Form>
+inline constexpr bool has_byte_floats<Form> =
+    is_floating(Form::element_type()) && byte_width(Form::element_type()) == 1;
+
+/// A kernel's program for those is long enough to need the heap.
+template <class C, class Form = decltype(C::form())>
+inline constexpr bool has_few_byte_floats = false;
+template <class Maker, class Applieds, class... Operands, class Form>
+inline constexpr bool has_few_byte_floats<Call<Maker, Applieds, Operands...>, Form> =
+    inlined::is_small<Form> && (inlined::is_small<form_t<Operands>> && ...) &&
+    (has_byte_floats<Form> || ... || has_byte_floats<form_t<Operands>>);
+
 /// How a call on data runs. Those after `general` need no rule at run time.
 enum class Route : std::uint8_t {
   on_stored_terms,  // within `fuse`: its operands are stored, and it takes one of the others
@@ -231,7 +245,11 @@ struct Backend<Use::tensor> {
     } else {
       const typename C::Inputs inputs(operands...);
       LocalAttributes attributes;
-      rule.describe(attributes, inputs.shapes);
+      if constexpr (inlined::calls_lapack<C>) {
+        attributes.set(Key::routine, as_numbers(C::Rule::call));
+      } else {
+        rule.describe(attributes, inputs.shapes);
+      }
       if constexpr (involves_replicas(C::Rule::opcode)) {
         Vector<DynShape> shapes;
         for (const View& result : results) shapes.push_back(result.shape());
@@ -267,7 +285,9 @@ struct Backend<Use::tensor> {
     constexpr kernels::Reach reach = reach_of<C>(reducer, comparator_of<Functions<Fs...>>);
     reference::Call call{opcode, attributes, {views, sizeof...(operands)}, results, reducer};
     call.comparison = comparator_of<Functions<Fs...>>;
-    if constexpr (sizeof...(Fs) == (reducer == Opcode::call ? 0 : 1)) {
+    if constexpr (sizeof...(Fs) == 0 && has_few_byte_floats<C>) {
+      return run_reference(evaluator_within<reach>, call);
+    } else if constexpr (sizeof...(Fs) == (reducer == Opcode::call ? 0 : 1)) {
       return run_call<reach>(call);
     } else {
       return [&]<std::size_t... f>(std::index_sequence<f...>) {

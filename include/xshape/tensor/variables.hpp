@@ -18,7 +18,7 @@ struct HasItem {
           "item: a shape or a traced value has no element to steer a loop or a branch of C++; "
           "use while_loop or conditional, or parse the module that this source was written from");
     } else if constexpr (static_operand<X>) {
-      const DynShape shape = form_t<X>{};
+      DynShape shape = form_t<X>{};
       if (!shape.is_scalar()) return error("item: operand {} must be a scalar", {shape});
       return shape;
     } else {

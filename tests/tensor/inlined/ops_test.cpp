@@ -130,6 +130,10 @@ TEST_CASE("searches, with ties and NaNs") {
               xs::argmax<0>(b), xs::argmin<1>(b), xs::argmin<0>(a > 0), xs::argmax<2>(xs::convert<u8>(a + 2)));
 }
 
+TEST_CASE("floats of one byte, and a matrix with too many rows to be inlined") {
+  CHECK_SMALL((sample<37>(), sample<40, 3>()), xs::convert<f32>(xs::convert<f8e4m3fn>(a) * 2), xs::lapack<"geqrf">(b));
+}
+
 TEST_CASE("a few elements of a large array") {
   CHECK_SMALL((sample<30'000, 3>(), Tensor<u32, 2>::from({4'000'000'000U, 7})), xs::dynamic_slice<2, 2>(a, b),
               xs::gather<xs::GatherDims{{1}, {0}, {0}, 1, {1, 3}}>(a, b));

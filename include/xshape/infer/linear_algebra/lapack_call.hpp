@@ -24,7 +24,11 @@ constexpr Lapack lapack_named(std::string_view name, LapackOptions options) {
   return {};
 }
 
+constexpr Dims as_numbers(const Lapack& call) { return {static_cast<int>(call.routine), call.mode, call.is_lower}; }
+
 constexpr Lapack lapack_of(Attributes attributes) {
+  if (const Dims numbers = attributes.list(Key::routine); !numbers.empty())
+    return {static_cast<Routine>(numbers[0]), static_cast<char>(numbers[1]), numbers[2] != 0};
   if (const Meaning meaning = attributes.get<Meaning>(Key::meaning);
       meaning == Meaning::solve || meaning == Meaning::det)
     return {meaning == Meaning::solve ? Routine::solve : Routine::det};
