@@ -73,34 +73,47 @@ class Body:
         shape = self.random.choice([SCALAR, array])
         self.emit(shape, f"{self.random.choice(['add', 'xor', 'subtract'])}({self.pick(shape)}, {self.pick(shape)})")
 
+    def last_read(self, array):
+        """Often a new one, of which some parts are read, and then nothing more."""
+        if self.random.random() < 0.5:
+            return self.pick(array)
+        name = self.emit(array, f"not({self.pick(array)})")
+        self.read(array, name)
+        self.values.remove((name, array))
+        return name
+
     def update(self, array):
-        self.emit(array, f"dynamic-update-slice({self.pick(array)}, {self.pick(ARRAYS[0])}, {self.pick(SCALAR)})")
+        whole = self.last_read(array)
+        self.emit(array, f"dynamic-update-slice({whole}, {self.pick(ARRAYS[0])}, {self.pick(SCALAR)})")
 
     def scatter(self, array):
         operands = ", ".join(map(self.pick, [array, ARRAYS[0], ARRAYS[0]]))
         dims = "update_window_dims={}, inserted_window_dims={0}, scatter_dims_to_operand_dims={0}, index_vector_dim=1"
         self.emit(array, f"scatter({operands}), {dims}, to_apply={self.random.choice(['sum', 'second'])}")
 
-    def read(self, array):
-        self.emit(ARRAYS[0], f"dynamic-slice({self.pick(array)}, {self.pick(SCALAR)}), dynamic_slice_sizes={{3}}")
-        self.emit(SCALAR, f"reshape({self.emit('s32[1]', f'slice({self.pick(array)}), slice={{[1:2]}}', False)})")
+    def read(self, array, name=None):
+        name = name or self.pick(array)
+        self.emit(ARRAYS[0], f"dynamic-slice({name}, {self.pick(SCALAR)}), dynamic_slice_sizes={{3}}")
+        self.emit(SCALAR, f"reshape({self.emit('s32[1]', f'slice({name}), slice={{[1:2]}}', False)})")
 
     def total(self, array):
-        total = self.emit(SCALAR, f"reduce({self.pick(array)}, {self.number(0)}), dimensions={{0}}, to_apply=sum", False)
+        operands = f"{self.pick(array)}, {self.number(0)}"
+        total = self.emit(SCALAR, f"reduce({operands}), dimensions={{0}}, to_apply=sum", False)
         self.emit(SCALAR, f"remainder({total}, {self.number(11)})")
 
     def call(self, array):
         takes, gives = [array, *self.shapes()], [*self.shapes(), array]
         function = self.function(takes, gives)
         for _ in range(self.random.randint(1, 2)):
-            self.unpacked(gives, f"call({self.packed(takes)}), to_apply={function}")
+            self.unpacked(gives, f"call({self.packed(takes, [self.last_read(array)])}), to_apply={function}")
 
     def branch(self, array):
         takes, gives = [array, *self.shapes()], [*self.shapes(), array]
+        given = self.packed(takes, [self.last_read(array)])
         count, selector = self.random.randint(2, 3), self.pick(SCALAR)
         if count == 2:
             selector = self.emit("pred[]", f"compare({selector}, {self.number(1)}), direction=LT", False)
-        operands = ", ".join([selector, *[self.packed(takes)] * count])
+        operands = ", ".join([selector, *[given] * count])
         functions = ", ".join(self.function(takes, gives) for _ in range(count))
         self.unpacked(gives, f"conditional({operands}), branch_computations={{{functions}}}")
 
@@ -117,7 +130,8 @@ class Body:
         counter = body.unpacked(state, "parameter(0)")[0]
         body.add_ops(self.random.randint(1, 4))
         body.packed(state, [body.emit(SCALAR, f"add({counter}, {body.number(1)})", False)])
-        self.unpacked(state, f"while({self.packed(state, [self.number(0)])}), condition={test.define()}, body={body.define()}")
+        first = self.packed(state, [self.number(0), self.last_read(array)])
+        self.unpacked(state, f"while({first}), condition={test.define()}, body={body.define()}")
 
 
 class Module:

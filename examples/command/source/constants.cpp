@@ -17,9 +17,6 @@ using Type = xs::ElementType;
 constexpr std::int64_t most_constant_elements = 2'000'000;
 constexpr std::int64_t cost_of_call = 20;
 
-/// A larger Tensor cannot be constexpr.
-constexpr std::int64_t most_tensor_bytes = 8192;
-
 template <class T>
 T element_at(const std::byte* bytes) {
   T value;
@@ -147,7 +144,7 @@ void Constants::define(const std::string& name, const xs::Literal& value) {
   const auto add = [this](const std::string& line) { definitions_ += laid_out(line, 0); };
 
   // A list for a Tensor of narrow floats would pass through doubles, which changes a NaN.
-  if (value.bytes().size() <= most_tensor_bytes && !is_narrow_float(type))
+  if (value.bytes().size() <= most_inline_bytes && !is_narrow_float(type))
     return add("inline constexpr auto " + name + " = Tensor<" + shape + ">::from(" + list + ");");
   add("alignas(64) inline constexpr " + type_name(type) + " " + name + "_elements[] = " + list + ";");
   add("inline constexpr xs::TensorView<const " + shape + "> " + name + "(" + name + "_elements);");

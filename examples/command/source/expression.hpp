@@ -6,6 +6,9 @@
 
 namespace command::source {
 
+/// A larger Tensor is on the heap: it is worth moving, and cannot be constexpr.
+inline constexpr std::int64_t most_inline_bytes = 8192;
+
 /// From the tightest.
 enum class Binding : std::uint8_t { primary, unary, product, sum, comparison, logic };
 

@@ -34,7 +34,7 @@ struct Node;
 
 struct Block {
   Ids parameters{};
-  std::vector<Node> nodes{};
+  std::vector<Node> nodes;
   Ids results{};
 };
 

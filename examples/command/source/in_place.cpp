@@ -103,9 +103,11 @@ class UpdatePlanner {
       if (depends) dependent.insert(nodes[i].results.begin(), nodes[i].results.end());
       if (!depends && reads) end = i + 1;
     }
-    std::stable_partition(nodes.begin() + static_cast<std::ptrdiff_t>(at),
-                          nodes.begin() + static_cast<std::ptrdiff_t>(end),
-                          [&](const Node& node) { return !dependent.contains(node.results[0]); });
+    std::vector<Node> later;
+    std::size_t next = at;
+    for (std::size_t i = at; i < end; ++i)
+      (dependent.contains(nodes[i].results[0]) ? later.emplace_back() : nodes[next++]) = std::move(nodes[i]);
+    for (Node& node : later) nodes[next++] = std::move(node);
   }
 
   Graph& graph_;

@@ -82,7 +82,7 @@ class FunctionWriter {
     std::size_t level = outer == nullptr ? 1 : outer->level + 1;
     std::size_t position = 0;  // of the node that is being written
     std::map<Id, std::size_t> last_reads, reads, direct_reads;
-    Ids unnamed;  // expressions that wait for their one reader
+    std::map<Id, std::string> unnamed;  // expressions that wait for their one reader, and a name for each
   };
 
   /// A variable, and the array that it is to hold next.
@@ -98,7 +98,7 @@ class FunctionWriter {
   Expression read(Id array) {
     if (fused_parameters_.contains(array)) return fused_parameters_.at(array);
     if (graph_[array].constant) return around_.constants.expression_of(array);
-    std::erase(scope_->unnamed, array);
+    scope_->unnamed.erase(array);
     return places_.at(array).expression;
   }
 
@@ -120,7 +120,7 @@ class FunctionWriter {
     if (!is_read_once || (value.text.size() > longest_expression && !is_the_result) || !graph_[array].name.empty())
       return declare(array, value, stem);
     places_[array] = {value};
-    scope_->unnamed.push_back(array);
+    scope_->unnamed[array] = stem;
   }
 
   /// For what a call gives.
@@ -145,8 +145,7 @@ class FunctionWriter {
 
   /// Of a spare array: std::move, if that is any cheaper than a copy.
   std::string moved(Id array, const std::string& text) {
-    constexpr std::int64_t most_bytes_inside = 8192;
-    if (graph_.count_of(array) <= most_bytes_inside / xs::byte_width(graph_.type_of(array))) return text;
+    if (graph_.count_of(array) <= most_inline_bytes / xs::byte_width(graph_.type_of(array))) return text;
     if (const std::size_t line = places_.at(array).declaration; line != none && lines_[line].text.starts_with("const "))
       lines_[line].text.erase(0, 6);
     return "std::move(" + text + ")";
@@ -155,20 +154,21 @@ class FunctionWriter {
   // Variables.
 
   std::string new_variable(const std::string& value, const std::string& text, const std::string& otherwise) {
-    const std::string name = around_.names.claim(text, otherwise);
+    std::string name = around_.names.claim(text, otherwise);
     write("auto " + name + " = variable(" + value + ");");
     has_variables_ = true;
     return name;
   }
 
-  /// One that holds the array, and that may be changed. It is the array's own, if that `is_spare_now`.
+  /// One that holds the array, and that may be changed. It takes the array's own memory if that `is_spare_now`, so the
+  /// node's other operands must be read after this.
   std::string variable_with(Id array, bool is_spare_now, const std::string& stem) {
-    const std::string text = read(array).text;
+    std::string text = read(array).text;
     if (!is_spare_now) return new_variable(text, graph_[array].name, stem);
-    if (!places_.at(array).is_variable) return new_variable(moved(array, text), graph_[array].name, stem);
-    for (const Id waiting : Ids(scope_->unnamed))
-      if (mentions(places_.at(waiting).expression.text, text) != 0) declare(waiting, read(waiting), "old");
-    return text;
+    for (const auto& [waiting, name] : std::map(scope_->unnamed))
+      if (mentions(places_.at(waiting).expression.text, text) != 0) declare(waiting, read(waiting), name);
+    if (places_.at(array).is_variable) return text;
+    return new_variable(moved(array, text), graph_[array].name, stem);
   }
 
   /// The same for an operand of the node, which must not read it in any other way.
@@ -194,11 +194,11 @@ class FunctionWriter {
     const auto stays = [&](std::size_t i) { return i < assignments.size() && texts[i] == assignments[i].variable; };
     for (std::size_t i = 0; i < values.size(); ++i) {
       if (stays(i)) continue;
-      const bool is_lone_return = assignments.empty() && others.size() == 1;
-      if (is_spare(arrays[i]) && mentions(all, texts[i]) == 1) {
-        const std::string text = moved(arrays[i], texts[i]);
-        if (!is_lone_return) values[i].text = text;
-      }
+      const auto move_from = [&](const std::string& name) {
+        const std::string text = moved(arrays[i], name);
+        values[i].text = i == assignments.size() && others.size() == 1 ? name : text;  // `return` moves by itself
+      };
+      if (is_spare(arrays[i]) && mentions(all, texts[i]) == 1) move_from(texts[i]);
       bool is_overtaken = false;
       for (std::size_t k = 0; k < std::min(i, assignments.size()); ++k)
         is_overtaken = is_overtaken || (!stays(k) && mentions(texts[i], assignments[k].variable) != 0);
@@ -206,7 +206,7 @@ class FunctionWriter {
       const std::string name = around_.names.claim("next");
       places_[arrays[i]].declaration = lines_.size();
       write("const auto " + name + " = " + values[i].text + ";");
-      values[i].text = moved(arrays[i], name);
+      move_from(name);
     }
     for (std::size_t i = 0; i < assignments.size(); ++i)
       if (!stays(i)) write(assignments[i].variable + " = " + values[i].text + ";");
@@ -266,8 +266,8 @@ class FunctionWriter {
     if (node.overwritten[0] == none)
       return define(node.results, expression_of(node, graph_, read(node.operands), functions), stem);
 
-    Expressions operands = read(Ids(node.operands.begin() + 1, node.operands.end()));
     const std::string variable = variable_with(node.operands[0], node, stem);
+    Expressions operands = read(Ids(node.operands.begin() + 1, node.operands.end()));
     operands.insert(operands.begin(), {variable});
     const OpCall call = call_of(node, graph_, operands, functions);
     write("xs::compute_into(" + variable + ", " + call.op + ", " + joined(call.arguments) + ");");
@@ -313,8 +313,6 @@ class FunctionWriter {
       const auto found = std::ranges::find(callee.overwritten, callee.body.parameters[operand]);
       return found == callee.overwritten.end() ? none : node.results.begin()[found - callee.overwritten.begin()];
     };
-    for (std::size_t i = 0; i < arguments.size(); ++i)
-      if (result_in(i) == none) arguments[i] = as_array(read(node.operands[i]));
     Ids given = node.results;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       if (result_in(i) == none) continue;
@@ -322,13 +320,15 @@ class FunctionWriter {
       hold(result_in(i), arguments[i], scope_->block);
       std::erase(given, result_in(i));
     }
+    for (std::size_t i = 0; i < arguments.size(); ++i)
+      if (result_in(i) == none) arguments[i] = as_array(read(node.operands[i]));
 
     const std::string& function = around_.functions[node.callees[0]];
     const Expression call{function + "(" + joined(arguments) + ")"};
     const std::string stem = stem_of(function.substr(function.rfind(':') + 1) + "_result");
     if (given.size() != 1 || node.results.size() == 1) return define(given, call, stem);
-    scope_->reads[given[0]] == 0 ? write(call.text + ";")
-                                 : declare(given[0], call, stem);  // It updates, so it cannot wait.
+    if (scope_->reads[given[0]] == 0) return write(call.text + ";");
+    declare(given[0], call, stem);  // It updates, so it cannot wait.
   }
 
   void write_fusion(const Node& node) {
@@ -384,7 +384,6 @@ class FunctionWriter {
   }
 
   void write_branches(const Node& node) {
-    const std::string selector = "xs::item(" + read(node.operands[0]).text + ")";
     Strings results;
     std::map<Id, std::string> taken;
     for (std::size_t i = 0; i < node.results.size(); ++i) {
@@ -395,6 +394,7 @@ class FunctionWriter {
       if (is_taken) taken[old] = results.back();
     }
 
+    const std::string selector = "xs::item(" + read(node.operands[0]).text + ")";
     const bool is_if = graph_.type_of(node.operands[0]) == xs::ElementType::pred;
     if (!is_if) write("switch (" + selector + ") {");
     for (std::size_t b = 0; b < node.blocks.size(); ++b) {
