@@ -1,4 +1,5 @@
-// Prints the median time of model::run in ms, and saves its result. Arguments: the file for that; then the inputs.
+// Prints the median time of model::run in ms, and saves its first result. Arguments: the file for that; then the
+// inputs.
 #include <cstdio>
 #include <xshape/extras/npy.hpp>
 
@@ -18,9 +19,18 @@ auto load(xs::Tuple<Shapes...>, char** files) {
   return std::tuple<xs::tensor_t<Shapes>...>{xs::tensor_t<Shapes>::from(xs::load_npy(*files++))...};
 }
 
+template <class Results>
+void save(const char* file, const Results& results) {
+  if constexpr (xs::tensor_like<Results>) {
+    xs::save_npy(file, results).value();
+  } else {
+    save(file, std::get<0>(results));
+  }
+}
+
 int main(int, char** arguments) {
   const auto inputs = load(model::Parameters{}, arguments + 2);
-  xs::save_npy(arguments[1], std::apply(model::run, inputs)).value();
+  save(arguments[1], std::apply(model::run, inputs));
   const auto run = benchmarks::repeated([&inputs] {
     benchmarks::keep(&inputs);
     const auto result = std::apply(model::run, inputs);

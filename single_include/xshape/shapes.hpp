@@ -3614,6 +3614,8 @@ enum class Key : std::uint8_t {
   derivative, by_arguments,
   // In a plan: the bits of a small literal, or else its address.
   literal,
+  // On tensors: a call to LAPACK as numbers, since its text would need the heap.
+  routine,
   // clang-format on
 };
 

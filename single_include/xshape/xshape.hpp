@@ -3614,6 +3614,8 @@ enum class Key : std::uint8_t {
   derivative, by_arguments,
   // In a plan: the bits of a small literal, or else its address.
   literal,
+  // On tensors: a call to LAPACK as numbers, since its text would need the heap.
+  routine,
   // clang-format on
 };
 
@@ -19174,7 +19176,11 @@ constexpr Lapack lapack_named(std::string_view name, LapackOptions options) {
   return {};
 }
 
+constexpr Dims as_numbers(const Lapack& call) { return {static_cast<int>(call.routine), call.mode, call.is_lower}; }
+
 constexpr Lapack lapack_of(Attributes attributes) {
+  if (const Dims numbers = attributes.list(Key::routine); !numbers.empty())
+    return {static_cast<Routine>(numbers[0]), static_cast<char>(numbers[1]), numbers[2] != 0};
   if (const Meaning meaning = attributes.get<Meaning>(Key::meaning);
       meaning == Meaning::solve || meaning == Meaning::det)
     return {meaning == Meaning::solve ? Routine::solve : Routine::det};
@@ -39983,6 +39989,20 @@ inline constexpr bool is_flat_tuple = false;
 template <static_array_shape... Forms>
 inline constexpr bool is_flat_tuple<Tuple<Forms...>> = sizeof...(Forms) > 0;
 
+template <class Form>
+inline constexpr bool has_byte_floats = false;
+template <static_array_shape Form>
+inline constexpr bool has_byte_floats<Form> =
+    is_floating(Form::element_type()) && byte_width(Form::element_type()) == 1;
+
+/// A kernel's program for those is long enough to need the heap.
+template <class C, class Form = decltype(C::form())>
+inline constexpr bool has_few_byte_floats = false;
+template <class Maker, class Applieds, class... Operands, class Form>
+inline constexpr bool has_few_byte_floats<Call<Maker, Applieds, Operands...>, Form> =
+    inlined::is_small<Form> && (inlined::is_small<form_t<Operands>> && ...) &&
+    (has_byte_floats<Form> || ... || has_byte_floats<form_t<Operands>>);
+
 /// How a call on data runs. Those after `general` need no rule at run time.
 enum class Route : std::uint8_t {
   on_stored_terms,  // within `fuse`: its operands are stored, and it takes one of the others
@@ -40177,7 +40197,11 @@ struct Backend<Use::tensor> {
     } else {
       const typename C::Inputs inputs(operands...);
       LocalAttributes attributes;
-      rule.describe(attributes, inputs.shapes);
+      if constexpr (inlined::calls_lapack<C>) {
+        attributes.set(Key::routine, as_numbers(C::Rule::call));
+      } else {
+        rule.describe(attributes, inputs.shapes);
+      }
       if constexpr (involves_replicas(C::Rule::opcode)) {
         Vector<DynShape> shapes;
         for (const View& result : results) shapes.push_back(result.shape());
@@ -40213,7 +40237,9 @@ struct Backend<Use::tensor> {
     constexpr kernels::Reach reach = reach_of<C>(reducer, comparator_of<Functions<Fs...>>);
     reference::Call call{opcode, attributes, {views, sizeof...(operands)}, results, reducer};
     call.comparison = comparator_of<Functions<Fs...>>;
-    if constexpr (sizeof...(Fs) == (reducer == Opcode::call ? 0 : 1)) {
+    if constexpr (sizeof...(Fs) == 0 && has_few_byte_floats<C>) {
+      return run_reference(evaluator_within<reach>, call);
+    } else if constexpr (sizeof...(Fs) == (reducer == Opcode::call ? 0 : 1)) {
       return run_call<reach>(call);
     } else {
       return [&]<std::size_t... f>(std::index_sequence<f...>) {
@@ -41665,7 +41691,7 @@ struct HasItem {
           "item: a shape or a traced value has no element to steer a loop or a branch of C++; "
           "use while_loop or conditional, or parse the module that this source was written from");
     } else if constexpr (static_operand<X>) {
-      const DynShape shape = form_t<X>{};
+      DynShape shape = form_t<X>{};
       if (!shape.is_scalar()) return error("item: operand {} must be a scalar", {shape});
       return shape;
     } else {

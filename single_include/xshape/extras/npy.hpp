@@ -133,7 +133,8 @@ inline Result<ElementType> element_type(std::string_view descr, ElementType want
   if (found->type == wanted) return wanted;
 
   const bool is_raw = code[0] == 'V';
-  if (wanted == ElementType::invalid && !is_raw) return found->type;
+  const bool is_bf16 = descr == "<V2";  // Two plain bytes have no order, and no other type is saved so.
+  if (wanted == ElementType::invalid && (!is_raw || is_bf16)) return found->type;
   if (wanted == ElementType::invalid)
     return error("the dtype {} is raw bytes; name the element type that they hold, such as {}",
                  {Text(descr), found->type});
@@ -176,7 +177,7 @@ inline Result<void> add_array(Pieces& pieces, const LiteralView& array) {
 }  // namespace detail::npy
 
 /// The array that the bytes of an npy file hold: versions 1 to 3, either order of dimensions and of bytes. If `type` is
-/// given the elements must have it; bf16, the f8 types, s4 and u4, which NumPy saves as raw bytes, need it.
+/// given the elements must have it; the f8 types, s4 and u4, which NumPy saves as raw bytes, need it.
 inline Result<Literal> parse_npy(std::string_view bytes, ElementType type = ElementType::invalid) {
   using detail::error;
   namespace npy = detail::npy;
