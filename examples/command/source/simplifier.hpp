@@ -61,7 +61,7 @@ class Simplifier {
 
   // simplify_arithmetic.cpp
   Id rewritten_elementwise(Node& node);
-  bool span(const xs::DynShape& shape, Id a, Id b) const;
+  bool span(const xs::DynShape& shape, const Ids& arrays) const;
   Id unstretched(Id array, const Node& reader);
   Id rewritten_power(const Node& node);
   Id rewritten_comparison(const Node& node);

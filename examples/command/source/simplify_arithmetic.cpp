@@ -13,26 +13,37 @@ Id Simplifier::rewritten_elementwise(Node& node) {
   if (node.opcode == Opcode::power) same = rewritten_power(node);
   if (same != none) return same;
   if (shape.is_scalar() || !suits_tensor(graph_.type_of(node.operands.back()))) return none;
-  const Ids given = node.operands;
-  for (Id& operand : node.operands)
-    if (const Id scalar = repeated_scalar(operand); scalar != none) operand = scalar;
-  for (std::size_t i = 0; node.operands.size() == 2 && i < 2; ++i) {
-    const Id fewer = unstretched(node.operands[i], node);
-    if (span(shape, fewer, node.operands[1 - i])) node.operands[i] = fewer;
+  Ids scalars;
+  for (const Id operand : node.operands) scalars.push_back(repeated_scalar(operand));
+  if (std::ranges::count(scalars, none) == 0) {
+    node.operands = scalars;
+    node.is_as_read = false;
+    return made({Opcode::broadcast, {made(node, xs::DynShape(shape.element_type()))}}, shape);
   }
-  node.is_as_read = node.is_as_read && node.operands == given;
-  if (!std::ranges::all_of(node.operands, [this](Id id) { return shape_of(id).is_scalar(); })) return none;
-  return made({Opcode::broadcast, {made(node, xs::DynShape(shape.element_type()))}}, shape);
+
+  const auto shrink = [&](std::size_t i, Id smaller) {
+    Ids operands = node.operands;
+    operands[i] = smaller;
+    if (operands == node.operands || !span(shape, operands)) return;
+    node.operands = operands;
+    node.is_as_read = false;
+  };
+  for (std::size_t i = 0; i < scalars.size(); ++i)
+    if (scalars[i] != none) shrink(i, scalars[i]);
+  for (std::size_t i = 0; scalars.size() == 2 && i < 2; ++i)
+    if (scalars[i] == none) shrink(i, unstretched(node.operands[i], node));
+  return none;
 }
 
-/// Whether the two, aligned at their last axes, have all the sizes of `shape` between them.
-bool Simplifier::span(const xs::DynShape& shape, Id a, Id b) const {
-  const auto has = [&](Id array, std::int64_t from_end) {
-    const xs::DynShape& own = shape_of(array);
-    return from_end <= own.rank() && own.dim(own.rank() - from_end) == shape.dim(shape.rank() - from_end);
-  };
-  for (std::int64_t i = 1; i <= shape.rank(); ++i)
-    if (!has(a, i) && !has(b, i)) return false;
+/// Whether the arrays, aligned at their last axes, have all the sizes of `shape` between them.
+bool Simplifier::span(const xs::DynShape& shape, const Ids& arrays) const {
+  for (std::int64_t i = 1; i <= shape.rank(); ++i) {
+    const auto has_size = [&](Id array) {
+      const xs::DynShape& own = shape_of(array);
+      return i <= own.rank() && own.dim(own.rank() - i) == shape.dim(shape.rank() - i);
+    };
+    if (std::ranges::none_of(arrays, has_size)) return false;
+  }
   return true;
 }
 
