@@ -49,7 +49,8 @@ class Source(CommandTest):
     def test_text_from_the_module_stays_text(self):
         source = self.source((MODULES / "names.mlir").read_text())
         self.assertTrue(source.isascii())
-        self.assertEqual(re.findall(r"^\s*#.*", source, re.MULTILINE), ["#pragma once", "\n#include <xshape/tensor.hpp>"])
+        directives = re.findall(r"^[ \t]*#.*", source, re.MULTILINE)
+        self.assertEqual(directives, ["#pragma once", "#include <xshape/tensor.hpp>"])
         self.assertNotRegex(source, r"\\\n|\?\?")
 
     def test_what_cannot_be_written_is_refused_by_name(self):
