@@ -22,9 +22,10 @@ constexpr bool gives(const Literal& wanted, const Literal& lhs, const Literal& r
   const xshape::Vector<LiteralView> results = result.leaves();
   reference::Call call{opcode, attributes, views, results, Opcode::call, {&callee, 1}};
   xshape::Vector<std::byte> scratch;
-  scratch.resize(reference::evaluator_for<opcode>.scratch_bytes(call));
+  constexpr reference::Evaluator evaluator = reference::evaluator_of(opcode);
+  scratch.resize(evaluator.scratch_bytes(call));
   call.scratch = scratch.data();
-  return reference::evaluator_for<opcode>(call).ok() && result == wanted;
+  return evaluator(call).ok() && result == wanted;
 }
 
 constexpr Literal row(std::initializer_list<double> values) {

@@ -123,9 +123,10 @@ struct Problem {
     const detail::View operands[] = {lhs.view(), rhs.view()};
     const detail::View results[] = {out.view()};
     detail::reference::Call call{opcode, attributes, operands, results};
-    const Workspace scratch(detail::reference::evaluator_for<opcode>.scratch_bytes(call));
+    constexpr detail::reference::Evaluator evaluator = detail::reference::evaluator_of(opcode);
+    const Workspace scratch(evaluator.scratch_bytes(call));
     call.scratch = scratch.data();
-    REQUIRE(detail::reference::evaluator_for<opcode>(call).ok());
+    REQUIRE(evaluator(call).ok());
     return out.memory;
   }
 
