@@ -3,6 +3,7 @@
 
 #include "xshape/infer/linear_algebra/lapack_call.hpp"
 #include "xshape/ops/op.hpp"
+#include "xshape/typed/convert.hpp"
 
 namespace xshape::detail {
 namespace rules {
