@@ -215,6 +215,7 @@ class FunctionWriter {
 
   void assign(const Strings& variables, const Ids& arrays) {
     std::vector<Assignment> assignments;
+    assignments.reserve(arrays.size());
     for (std::size_t i = 0; i < arrays.size(); ++i) assignments.push_back({variables[i], arrays[i]});
     assign(assignments);
   }
