@@ -40976,8 +40976,8 @@ constexpr void compute_into(Target&& target, const Function& function, const Arg
 }
 
 /// So that a generic function may use it: a traced value is replaced.
-template <class Target, class Function, class... Arguments>
-  requires(detail::use_of<Target> > detail::Use::tensor)
+template <operand Target, class Function, class... Arguments>
+  requires(detail::use_of<std::remove_const_t<Target>> > detail::Use::tensor)
 constexpr void compute_into(Target& target, const Function& function, const Arguments&... arguments) {
   target = function(arguments...);
 }
