@@ -26,12 +26,14 @@ foreach name, sources : suites
   is_header_only = tests_kernels or name in ['table', 'tensor']
   has_all_sets = name in ['loops', 'every_loop']
   is_split = name == 'every_loop' or (name == 'everyday' and get_option('b_sanitize') != 'none')
+  # With -Og, g++ compiles every_loop in little more than half the time. It runs out of memory on loops.
+  optimization = name == 'every_loop' ? 'optimization=g' : 'optimization=0'
   suite = executable(
     name + '_test',
     sources,
     dependencies: [test_dep, is_header_only ? [] : separate_dep, name in ['fuzz', 'files'] ? dependency('zlib') : []],
     cpp_args: (has_all_sets ? ['-DXSHAPE_ALL_INSTRUCTION_SETS'] : []) + (has_all_sets or tests_kernels ? [] : no_inlining),
-    override_options: ['unity=' + (is_split ? 'off' : 'on'), 'unity_size=100'] + (tests_kernels ? [] : ['optimization=0']),
+    override_options: ['unity=' + (is_split ? 'off' : 'on'), 'unity_size=100'] + (tests_kernels ? [] : [optimization]),
   )
   test(name, suite, suite: tests_kernels ? 'kernels' : 'library', timeout: 600)
 endforeach
