@@ -2,6 +2,7 @@
 #include "../../examples/microcontroller/controller.hpp"
 #include "agrees.hpp"
 #include "exec/allocations.hpp"
+#include "takes_tensors.hpp"
 
 using namespace xs::types;
 
@@ -11,6 +12,8 @@ namespace {
 
 constexpr auto scaled_row = xs::with_signature<Tuple<Shape<f32, 600, 3>, Shape<s32>, Shape<f32>>, Shape<f32, 1, 3>>(
     [](const auto& rows, const auto& i, const auto& scale) { return xs::dynamic_slice<1, 3>(rows, i, 0) * scale; });
+
+static_assert(takes_tensors(controller::Parameters{}, controller::run));
 
 }  // namespace
 

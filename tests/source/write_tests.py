@@ -21,10 +21,19 @@ for seed in range(first, first + count):
 for seed in range(4 * first, 4 * (first + count)):
     modules[f"random_flow_{seed}"] = random_flow.Module(seed).text()
 
+headers = {
+    name: subprocess.check_output([xshape, "print", "-", "--cpp", f"written::{name}"], input=text, text=True)
+    for name, text in modules.items()
+}
+
+# Each function is compiled before anything else has included what its own header leaves out.
+print('#include "source/takes_tensors.hpp"')
+for name in sorted(headers, key=lambda name: "#include <complex>" in headers[name]):
+    print(headers[name].replace("#pragma once\n", "", 1))
+    print(f"static_assert(takes_tensors(written::{name}::Parameters{{}}, written::{name}::run));")
+
 print('#include "source/agrees.hpp"')
 for name, text in modules.items():
-    header = subprocess.check_output([xshape, "print", "-", "--cpp", f"written::{name}"], input=text, text=True)
-    print(header.replace("#pragma once\n", "", 1))
     print(f'TEST_CASE("{name}") {{')
     print(f'  const xs::Computation module = parsed(R"module({text})module");')
     for check in ["agrees_on_tensors", *re.findall(r"^// check: (\w+)$", text, re.MULTILINE)]:

@@ -113,13 +113,19 @@ class HeaderWriter {
     return contents.size() <= 1 ? "" : "namespace " + name + " {\n\n" + contents + "}  // namespace " + name + "\n\n";
   }
 
-  static std::string includes_for(const std::string& code) {
-    constexpr std::pair<const char*, const char*> headers[] = {
-        {"bit", "std::bit_cast"}, {"complex", "c64"}, {"complex", "c128"}, {"limits", "std::numeric_limits"}};
-    std::set<std::string> lines{"#include <xshape/tensor.hpp>\n"};
-    for (const auto& [header, use] : headers)
-      if (code.find(use) != std::string::npos) lines.insert(std::string("#include <") + header + ">\n");
-    return joined({lines.begin(), lines.end()}, "");
+  /// The code need not name the type: an op may make complex numbers of real ones.
+  bool has_complex_arrays() const {
+    for (Id array = 0; array < graph_.array_count(); ++array)
+      if (xs::is_complex(graph_.type_of(array))) return true;
+    return false;
+  }
+
+  std::string includes_for(const std::string& code) const {
+    std::string lines;
+    if (code.find("std::bit_cast") != std::string::npos) lines += "#include <bit>\n";
+    if (has_complex_arrays()) lines += "#include <complex>\n";
+    if (code.find("std::numeric_limits") != std::string::npos) lines += "#include <limits>\n";
+    return lines + "#include <xshape/tensor.hpp>\n";
   }
 
   static std::string declarations_for(const std::string& code) {
