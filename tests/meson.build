@@ -35,7 +35,9 @@ foreach name, sources : suites
     cpp_args: (has_all_sets ? ['-DXSHAPE_ALL_INSTRUCTION_SETS'] : []) + (has_all_sets or tests_kernels ? [] : no_inlining),
     override_options: ['unity=' + (is_split ? 'off' : 'on'), 'unity_size=100'] + (tests_kernels ? [] : [optimization]),
   )
-  test(name, suite, suite: tests_kernels ? 'kernels' : 'library', timeout: 600)
+  # The slowest start first, so that no core waits for them at the end.
+  priority = name in ['derivative', 'plan'] ? 1 : 0
+  test(name, suite, suite: tests_kernels ? 'kernels' : 'library', timeout: 600, priority: priority)
 endforeach
 
 snippets = custom_target(
